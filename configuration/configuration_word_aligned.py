@@ -1,0 +1,66 @@
+"""The config of BERT with multi-source word-aligned attention."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from transformers import AutoConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from .configuration_base import CharwordConfig
+
+if TYPE_CHECKING:
+    # Never run. Saving and remote loading follow import lines, so these make the modules travel with the config.
+    from ..modeling.modeling_word_aligned import BertWordAlignedModel  # noqa: F401
+    from ..pipelines.tagging_pipeline import TaggingPipeline  # noqa: F401
+
+DEFAULT_SEGMENTERS = ("jieba", "icu")
+
+
+class BertWordAlignedConfig(CharwordConfig):
+    """The paper's form is `pooling_axis="queries", fuse_encoder=False, use_relu=False`, and that of its authors' code
+    is `pooling_axis="keys", fuse_encoder=True, use_relu=True`. See `CharwordConfig` for the CRF's options.
+
+    Args:
+        encoder_config: The config of any BERT-like encoder.
+        segmenters: One name for each source of word boundaries. With none, the model is the plain encoder.
+        num_word_heads: Attention heads for each source.
+        pooling_axis: `"queries"` makes a word's tokens attend alike; `"keys"` has them attended to alike.
+        fuse_encoder: Whether the encoder's own states are fused with the sources.
+        use_relu: Whether a ReLU follows the query, key, value and output projections.
+        dropout: On the attention weights, on each source's output, and before the task's head.
+    """
+
+    model_type = "bert-word-aligned"
+    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(AutoConfig, model_type="bert")}
+    keys_to_ignore_at_inference: ClassVar = ["probabilities", "hidden_states", "attentions"]
+    modeling_module = "modeling_word_aligned"
+    auto_classes: ClassVar = {
+        "BertWordAlignedModel": {"AutoModel": "BertWordAlignedModel"},
+        "BertWordAlignedForTokenClassification": {
+            "AutoModel": "BertWordAlignedModel",
+            "AutoModelForTokenClassification": "BertWordAlignedForTokenClassification",
+        },
+    }
+
+    encoder_config: Any = None
+    segmenters: Sequence[str] = DEFAULT_SEGMENTERS
+    num_word_heads: int = 1
+    pooling_axis: str = "queries"
+    fuse_encoder: bool = True
+    use_relu: bool = False
+    dropout: float = 0.1
+    initializer_range: float = 0.02
+
+    @property
+    def hidden_size(self) -> int:
+        return self.encoder_config.hidden_size
+
+    def get_text_config(self, *args: Any, **kwargs: Any) -> Any:
+        """The config that holds the vocabulary, which `resize_token_embeddings` and the Trainer update."""
+        return self.encoder_config
+
+    def check_options(self) -> None:
+        super().check_options()
+        self._check_choice("pooling_axis", "queries", "keys")
+        if self.num_word_heads < 1 or self.hidden_size % self.num_word_heads:
+            raise ValueError(f"{self.num_word_heads} heads do not divide the hidden size of {self.hidden_size}.")

@@ -1,0 +1,122 @@
+"""A batched linear-chain conditional random field."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..configuration.saved_format import IGNORED_LABEL
+from .label_rules import LabelRules
+from .ragged import length_mask, reverse, take, true_positions
+
+# Finite, because the gradient of a log-sum-exp over nothing but minus infinity is NaN.
+_FORBIDDEN = -1e9
+
+Reduction = Callable[[Tensor, int], Tensor]
+
+
+class _Potentials(NamedTuple):
+    emissions: Tensor  # [batch, length, states]
+    start: Tensor  # [states]
+    transitions: Tensor  # [from, to]
+    end: Tensor  # [states]
+
+
+class CRF(nn.Module):
+    """Takes emissions for its states, [batch, length, num_states], and speaks in labels otherwise.
+
+    Under BIO the states are the labels. Under BIOES they are the labels twice over, and the second copy marks an
+    entity's last unit: it holds `S-X` in the place of `B-X`, and `E-X` in that of `I-X`.
+    """
+
+    def __init__(self, num_labels: int, *, scheme: str = "BIO", constrained: bool = True) -> None:
+        super().__init__()
+        self.num_labels = num_labels
+        self.marks_ends = scheme == "BIOES"
+        self.constrained = constrained
+        self.num_states = num_labels * (2 if self.marks_ends else 1)
+        self.start = nn.Parameter(torch.zeros(self.num_states))
+        self.transitions = nn.Parameter(torch.zeros(self.num_states, self.num_states))
+        self.end = nn.Parameter(torch.zeros(self.num_states))
+
+    def negative_log_likelihood(self, emissions: Tensor, labels: Tensor, rules: LabelRules) -> Tensor:
+        """The loss of each sequence, [batch]. The chain skips positions whose label is -100, wherever they are."""
+        positions, lengths = true_positions(labels != IGNORED_LABEL)
+        mask = length_mask(lengths, positions.shape[1])
+        last = (lengths - 1).clamp(min=0)[:, None]
+        emissions, start, transitions, end = self._potentials(take(emissions, positions), rules)
+        states = self._gold_states(take(labels, positions).masked_fill(~mask, 0), mask, rules)
+
+        steps = torch.cat([start[states[:, :1]], transitions[states[:, :-1], states[:, 1:]]], dim=1)
+        steps = steps + emissions.gather(2, states[..., None])[..., 0]  # [batch, length]
+        path_score = steps.masked_fill(~mask, 0).sum(1) + end[take(states, last)[:, 0]]
+
+        forward = _messages(emissions, start, transitions, torch.logsumexp) + emissions
+        log_partition = (take(forward, last)[:, 0] + end).logsumexp(1)
+        return (log_partition - path_score).clamp(min=0).masked_fill(lengths == 0, 0)
+
+    def marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
+        """The probability of each label at each position, [batch, length, labels]."""
+        return self._forward_backward(emissions, lengths, rules, torch.logsumexp).softmax(2)
+
+    def max_marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
+        """The score of the best path through each label, less that of the best of all, [batch, length, labels].
+
+        This is Viterbi decoding in a form that can stand as logits: its argmax is the Viterbi path.
+        """
+        scores = self._forward_backward(emissions, lengths, rules, torch.amax)
+        return scores - scores.amax(2, keepdim=True)
+
+    def _forward_backward(self, emissions: Tensor, lengths: Tensor, rules: LabelRules, reduce: Reduction) -> Tensor:
+        emissions, start, transitions, end = self._potentials(emissions, rules)
+        # The backward recursion is the forward one on the mirrored chain, so one loop runs both.
+        before, after = _messages(
+            torch.stack([emissions, reverse(emissions, lengths)]),
+            torch.stack([start, end])[:, None],
+            torch.stack([transitions, transitions.T])[:, None],
+            reduce,
+        )
+        through_states = before + emissions + reverse(after, lengths)
+        return reduce(through_states.unflatten(2, (-1, self.num_labels)), 2)
+
+    def _potentials(self, emissions: Tensor, rules: LabelRules) -> _Potentials:
+        """All scores, in at least single precision, with what is illegal ruled out."""
+        dtype = torch.promote_types(emissions.dtype, torch.float32)
+        emissions, start, transitions, end = (
+            scores.to(dtype) for scores in (emissions, self.start, self.transitions, self.end)
+        )
+        is_inside, continues = rules.is_inside, rules.continues
+        may_continue, must_continue = rules.is_entity, torch.zeros_like(rules.is_entity)
+        if self.marks_ends:
+            is_inside, continues = is_inside.repeat(2), continues.repeat(2, 2)
+            may_continue = must_continue = torch.cat([may_continue, must_continue])
+            unused = functional.pad(~rules.is_entity, (self.num_labels, 0))  # Only an entity has a last unit.
+            emissions = emissions.masked_fill(unused, _FORBIDDEN)
+        if self.constrained:
+            legal = torch.where(is_inside, continues & may_continue[:, None], ~must_continue[:, None])
+            start = start.masked_fill(is_inside, _FORBIDDEN)
+            transitions = transitions.masked_fill(~legal, _FORBIDDEN)
+            end = end.masked_fill(must_continue, _FORBIDDEN)
+        # A shift at one position changes no result, and keeps the sums along a long chain small and precise.
+        return _Potentials(emissions - emissions.detach().amax(2, keepdim=True), start, transitions, end)
+
+    def _gold_states(self, labels: Tensor, mask: Tensor, rules: LabelRules) -> Tensor:
+        """The legal path for `labels`, in which an `I-X` with nothing to continue starts an entity."""
+        linked = rules.continues[labels[:, :-1], labels[:, 1:]] & mask[:, 1:]
+        states = torch.where(functional.pad(linked, (1, 0)), labels, rules.as_first[labels])
+        if self.marks_ends:
+            states = states + self.num_labels * (rules.is_entity[labels] & ~functional.pad(linked, (0, 1)))
+        return states
+
+
+def _messages(emissions: Tensor, start: Tensor, transitions: Tensor, reduce: Reduction) -> Tensor:
+    """The score of all paths (or the best path) into each state, before its own emission, [..., length, states].
+
+    Padding is on the right, so it cannot reach an earlier position and needs no mask.
+    """
+    messages = [start.expand_as(emissions[..., 0, :])]
+    for emission in emissions.unbind(-2)[:-1]:
+        messages.append(reduce((messages[-1] + emission)[..., None] + transitions, -2))
+    return torch.stack(messages, dim=-2)

@@ -1,0 +1,151 @@
+"""BERT, or any encoder like it, under multi-source word-aligned attention."""
+
+import os
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel, initialization
+from transformers.modeling_outputs import BaseModelOutput
+from transformers.utils import can_return_tuple
+
+from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from ..configuration.saved_format import TokenRole
+from .ragged import take
+from .tagging_head import TaggerOutput, TaggingHead, init_crf
+from .units import Units
+from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention
+
+
+class BertWordAlignedPreTrainedModel(PreTrainedModel):
+    config_class = BertWordAlignedConfig
+    base_model_prefix = "word_aligned"
+    accepts_loss_kwargs = False  # The loss is a mean, which the Trainer has to scale under gradient accumulation.
+    _supports_sdpa = True
+    supports_gradient_checkpointing = True
+    # The padded size of a batch at which tagging is fastest on a CPU.
+    batch_tokens = 2048
+
+    @classmethod
+    def from_encoder(cls, encoder: str | os.PathLike[str], **options: Any) -> Any:
+        """A new model on a pretrained `encoder`, a Hub id or a folder. `options` are those of the config.
+
+        Example:
+            >>> BertWordAlignedForTokenClassification.from_encoder(
+            ...     "google-bert/bert-base-chinese", id2label={0: "O", 1: "B-LOC", 2: "I-LOC"}, use_crf=True
+            ... )
+        """
+        pretrained, report = AutoModel.from_pretrained(
+            encoder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+        if pretrained.config.is_encoder_decoder:
+            raise ValueError(f"{encoder} is an encoder-decoder model, not a BERT-like encoder.")
+        if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
+            raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
+        if "id2label" in options:
+            options.setdefault("label2id", {label: index for index, label in options["id2label"].items()})
+        model = cls(BertWordAlignedConfig(encoder_config=pretrained.config, **options))
+        model.base_model.encoder = _without_pooler(pretrained)
+        return model.eval()
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        init_crf(module)
+        if isinstance(module, WordAlignedAttention):
+            initialization.constant_(module.max_share, INITIAL_MAX_SHARE)
+
+
+class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
+    """The encoder and the word-aligned attention. `last_hidden_state` is their fusion, [batch, tokens, hidden]."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__(config)
+        config.check_options()
+        self.encoder = _without_pooler(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
+        self.word_attention = MultiSourceAttention(config) if config.segmenters else None
+        self.post_init()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.encoder.set_input_embeddings(value)
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        segmenter_word_ids: Tensor | None = None,
+        token_roles: Tensor | None = None,
+        **kwargs: Any,
+    ) -> BaseModelOutput:
+        """
+        Args:
+            segmenter_word_ids: [batch, tokens, segmenters], each token's word, counted from 1 with 0 for padding.
+            token_roles: Read by the tagger alone, and accepted so that a tokenizer's output can be passed whole.
+            kwargs: For the encoder, such as `inputs_embeds` or `output_hidden_states`.
+        """
+        if token_type_ids is not None:  # Not every encoder has the argument.
+            kwargs["token_type_ids"] = token_type_ids
+        encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, return_dict=True, **kwargs)
+        states = encoded.last_hidden_state
+        if self.word_attention is not None:
+            expected = (*states.shape[:2], len(self.config.segmenters))
+            if segmenter_word_ids is None or segmenter_word_ids.shape != expected:
+                raise ValueError(
+                    f"Expected `segmenter_word_ids` of shape {list(expected)}, from a `WordAlignedTokenizer` with the "
+                    f"segmenters {list(self.config.segmenters)}."
+                )
+            states = self.word_attention(states, segmenter_word_ids)
+        return BaseModelOutput(
+            last_hidden_state=states, hidden_states=encoded.hidden_states, attentions=encoded.attentions
+        )
+
+
+class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
+    """A tagger on `BertWordAlignedModel`, with a softmax or a CRF."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__(config)
+        self.word_aligned = BertWordAlignedModel(config)
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = TaggingHead(config, config.hidden_size)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        segmenter_word_ids: Tensor | None = None,
+        token_roles: Tensor | None = None,
+        labels: Tensor | None = None,
+        output_probabilities: bool = False,
+        **kwargs: Any,
+    ) -> TaggerOutput:
+        """
+        Args:
+            token_roles: [batch, tokens], from the tokenizer. Without them, every attended token is tagged on its own.
+            labels: [batch, tokens], on each word's first token, with -100 elsewhere.
+        """
+        encoded = self.word_aligned(
+            input_ids, attention_mask, token_type_ids, segmenter_word_ids, return_dict=True, **kwargs
+        )
+        states = encoded.last_hidden_state
+        if token_roles is None:
+            attended = torch.ones_like(states[..., 0]) if attention_mask is None else attention_mask
+            token_roles = attended.long() * TokenRole.WORD
+        units = Units.from_roles(token_roles)
+        tagged = self.head(self.dropout(take(states, units.first_tokens)), units, labels, output_probabilities)
+        return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
+
+
+def _without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
+    """The pooler is never read, and weights without gradients stall distributed training."""
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None
+    return encoder

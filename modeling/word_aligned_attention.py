@@ -1,0 +1,68 @@
+"""Multi-source word-aligned attention (Li, Yu, Xue and Liu, ACL 2020)."""
+
+import torch
+from torch import Tensor, nn
+
+from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+
+INITIAL_MAX_SHARE = 0.5
+
+
+def pool_by_word(attention: Tensor, word_ids: Tensor, max_share: Tensor) -> Tensor:
+    """Give every row of a word the mixed pooling λ·max + (1 − λ)·mean of that word's rows.
+
+    `attention` is [batch, heads, tokens, tokens], and `word_ids` is [batch, tokens] with values from 0 to `tokens`.
+    """
+    batch, heads, tokens, _ = attention.shape
+    rows = word_ids[:, None, :, None].expand_as(attention)
+    words = attention.new_zeros(batch, heads, tokens + 1, tokens)
+    maximum = words.scatter_reduce(2, rows, attention, "amax", include_self=False)
+    mean = words.scatter_reduce(2, rows, attention, "mean", include_self=False)
+    return (max_share * maximum + (1 - max_share) * mean).gather(2, rows)
+
+
+class WordAlignedAttention(nn.Module):
+    """Self-attention whose weights are pooled within the words of one segmenter."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__()
+        self.num_heads = config.num_word_heads
+        self.pools_keys = config.pooling_axis == "keys"
+        self.query_key_value = nn.Linear(config.hidden_size, 3 * config.hidden_size)
+        self.output = nn.Linear(config.hidden_size, config.hidden_size)
+        self.max_share = nn.Parameter(torch.full((1,), INITIAL_MAX_SHARE))
+        self.activation = nn.ReLU() if config.use_relu else nn.Identity()
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
+        """`states` and the result are [batch, tokens, hidden]. `word_ids` is [batch, tokens], with 0 for padding."""
+        projected = self.activation(self.query_key_value(states)).unflatten(2, (3, self.num_heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4)  # each [batch, heads, tokens, head size]
+
+        scores = query @ key.mT * query.shape[-1] ** -0.5
+        scores = scores.masked_fill(word_ids[:, None, None, :] == 0, torch.finfo(scores.dtype).min)
+        attention = scores.softmax(3, dtype=self.max_share.dtype)  # Under autocast, pool in full precision.
+        if self.pools_keys:
+            aligned = pool_by_word(attention.mT, word_ids, self.max_share).mT
+        else:
+            aligned = pool_by_word(attention, word_ids, self.max_share)
+
+        heads = self.dropout(aligned).to(value.dtype) @ value
+        return self.dropout(self.activation(self.output(heads.transpose(1, 2).flatten(2))))
+
+
+class MultiSourceAttention(nn.Module):
+    """One word-aligned attention for each segmenter, fused as Σ tanh(H W) with a shared W."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__()
+        self.fuse_encoder = config.fuse_encoder
+        self.sources = nn.ModuleList(WordAlignedAttention(config) for _ in config.segmenters)
+        self.fusion = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+
+    def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
+        """`states` and the result are [batch, tokens, hidden], and `word_ids` is [batch, tokens, segmenters]."""
+        terms = [source(states, ids) for source, ids in zip(self.sources, word_ids.unbind(2), strict=True)]
+        if self.fuse_encoder:
+            terms.append(states.to(terms[0].dtype))
+        return self.fusion(torch.stack(terms)).tanh().sum(0)

@@ -1,0 +1,88 @@
+"""Opens saved models with the installed classes, which it registers with transformers' Auto classes."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+
+from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from ..modeling.modeling_word_aligned import BertWordAlignedForTokenClassification, BertWordAlignedModel
+from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
+from .tagging_pipeline import TaggingPipeline
+
+Location = str | os.PathLike[str]
+
+_TOKENIZERS: dict[Any, Any] = {BertWordAlignedConfig: WordAlignedTokenizer}
+_MODELS: dict[str, Any] = {
+    model.__name__: model for model in (BertWordAlignedModel, BertWordAlignedForTokenClassification)
+}
+
+
+def _register() -> None:
+    for config, tokenizer in _TOKENIZERS.items():
+        AutoConfig.register(config.model_type, config, exist_ok=True)
+        AutoTokenizer.register(config, tokenizer, exist_ok=True)
+        for served in config.auto_classes.values():
+            for auto_class, name in served.items():
+                getattr(transformers, auto_class).register(config, _MODELS[name], exist_ok=True)
+
+
+_register()
+
+
+def load(
+    model: Location | PreTrainedModel, tokenizer: Any = None, *, device: str | int | torch.device | None = None
+) -> TaggingPipeline:
+    """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
+
+    By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
+
+    Example:
+        >>> charword.load("resume-tagger")("张伟毕业于北京大学")
+    """
+    if isinstance(model, (str, os.PathLike)):
+        model, saved_tokenizer = load_pretrained(model)
+        tokenizer = tokenizer or saved_tokenizer
+    elif tokenizer is None:
+        raise ValueError("Pass the model's tokenizer too: `charword.load(model, tokenizer)`.")
+    elif device is None:
+        device = model.device
+    if not type(model).__name__.endswith("ForTokenClassification"):
+        raise ValueError(f"A {type(model).__name__} has no tagging head. Train one with `charword train`.")
+    return TaggingPipeline(model=model, tokenizer=tokenizer, task="token-classification", device=device)
+
+
+def load_pretrained(location: Location) -> tuple[Any, Any]:
+    """The model saved at `location`, in the class that it was saved from, and its tokenizer."""
+    architecture = (read_config(location).get("architectures") or [None])[0]
+    if architecture not in _MODELS:
+        raise ValueError(f"{location} is not a charword model: its architecture is {architecture}.")
+    model_class = _MODELS[architecture]
+    tokenizer = _TOKENIZERS[model_class.config_class].from_pretrained(location)
+    try:
+        model, report = model_class.from_pretrained(location, use_safetensors=True, output_loading_info=True)
+    except SafetensorError as error:
+        raise ValueError(f"The weights in {location} are damaged or cut short: {error}") from error
+    if missing := sorted(report["missing_keys"]):
+        raise ValueError(f"{location} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    return model, tokenizer
+
+
+def read_config(location: Location) -> dict[str, Any]:
+    """The saved config of any model, or an error that says in a line why there is none."""
+    try:
+        config, _ = PreTrainedConfig.get_config_dict(location)
+    except OSError as error:
+        if Path(location).is_dir():
+            raise
+        raise FileNotFoundError(
+            f"Cannot find the model {location}: it is not a folder, and the Hub did not give a model of that name. "
+            "If it is private, run `hf auth login`."
+        ) from error
+    if not config:
+        raise FileNotFoundError(f"{location} holds no model: it has no config.json.")
+    return config

@@ -1,0 +1,120 @@
+"""Runs a model over texts of any number and length, and gives each text one result for each of its units."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from transformers import Pipeline
+
+from .batching import batches_by_length, chunked, pad_rows
+from .windows import EncodedWindow, Text, encode_windows
+
+# This many batches' worth of windows are sorted by length together. It bounds both padding and memory.
+_BATCHES_SORTED_TOGETHER = 32
+
+
+class UnitResults(NamedTuple):
+    text: Text
+    spans: np.ndarray
+    """[units, 2], the characters (or the pre-split words) that each unit covers."""
+    values: np.ndarray
+    """[units, ...], what the model says of each unit."""
+
+
+class UnitPipeline(Pipeline):
+    """Replaces the stock loop, which pads texts in the order given, with batching by length across texts.
+
+    A subclass gives `_forward`, from a padded batch to values, `_read`, which picks one window's values from them, and
+    `postprocess`, from one text's `UnitResults` to its output.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
+        """One text gives its result, a list gives a list, and any other iterable is read lazily and gives an iterator.
+
+        With `is_split_into_words=True`, a text is a list of words. `batch_size` caps the rows of a batch.
+        """
+        preprocess, _, postprocess = self._sanitize_parameters(**options)
+        pre_split = {**self._preprocess_params, **preprocess}.get("is_split_into_words", False)
+        is_list = isinstance(inputs, (list, tuple))
+        single = isinstance(inputs, str) or (pre_split and is_list and bool(inputs) and isinstance(inputs[0], str))
+        if isinstance(inputs, Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
+            raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
+
+        results = self.unit_results([inputs] if single else inputs, pre_split=pre_split, batch_size=batch_size)
+        outputs = (self.postprocess(result, **{**self._postprocess_params, **postprocess}) for result in results)
+        return next(outputs) if single else list(outputs) if is_list else outputs
+
+    def unit_results(
+        self, texts: Iterable[Text], *, pre_split: bool = False, batch_size: int | None = None
+    ) -> Iterator[UnitResults]:
+        parts = []
+        for encoded, values in self._run(self.preprocess(texts, pre_split), batch_size or self._batch_size):
+            parts.append((encoded.window, encoded.spans, values))
+            if encoded.window.end == len(encoded.window.text):
+                yield _stitch(parts)
+                parts = []
+
+    def preprocess(self, texts: Iterable[Text], is_split_into_words: bool = False) -> Iterator[EncodedWindow]:
+        checked = (_checked(text, is_split_into_words) for text in texts)
+        return encode_windows(self.tokenizer, checked, pre_split=is_split_into_words)
+
+    def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
+        raise NotImplementedError
+
+    def _run(self, windows: Iterable[EncodedWindow], max_rows: int | None) -> Iterator[tuple[EncodedWindow, np.ndarray]]:
+        max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
+        padding = {"input_ids": self.tokenizer.pad_token_id}
+        for chunk in chunked(windows, max_tokens * _BATCHES_SORTED_TOGETHER, lambda window: window.num_tokens):
+            results = {}
+            lengths = [window.num_tokens for window in chunk]
+            for batch in batches_by_length(lengths, max_tokens=max_tokens, max_rows=max_rows):
+                values = self._forward_without_dropout(pad_rows([chunk[index].inputs for index in batch], padding))
+                results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
+            yield from ((window, results[index]) for index, window in enumerate(chunk))
+
+    def _forward_without_dropout(self, batch: dict[str, Any]) -> np.ndarray:
+        """A model that comes straight from a Trainer is still in training mode."""
+        if self.model.training:
+            self.model.eval()
+        return self.forward(batch).numpy()
+
+
+def joined(results: UnitResults, delimiter: str) -> tuple[str, np.ndarray]:
+    """The text as one string, and its units' spans in characters."""
+    if isinstance(results.text, str):
+        return results.text, results.spans
+    starts = np.cumsum([0, *(len(word) + len(delimiter) for word in results.text)])
+    return delimiter.join(results.text), starts[results.spans] - [0, len(delimiter)]
+
+
+def _checked(text: Any, pre_split: bool) -> Text:
+    if pre_split and not (isinstance(text, (list, tuple)) and all(isinstance(word, str) for word in text)):
+        raise TypeError("With `is_split_into_words=True`, each text must be a list of strings.")
+    if not pre_split and not isinstance(text, str):
+        raise TypeError(f"Expected a string, not {type(text).__name__}. For words, pass `is_split_into_words=True`.")
+    return text
+
+
+def _stitch(parts: list[tuple[Any, np.ndarray, np.ndarray]]) -> UnitResults:
+    """Join a text's windows. A unit's value comes from the window in which it begins, where it has context."""
+    if len(parts) == 1:
+        window, spans, values = parts[0]
+        return UnitResults(window.text, spans, values)
+    all_spans, all_values, began_earlier = [], [], []
+    for window, spans, values in parts:
+        own = (spans[:, 1] > window.start) & (spans[:, 0] < window.end)
+        all_spans.append(spans[own])
+        all_values.append(values[own])
+        began_earlier.append(spans[own, 0] < window.start)
+    spans, values = np.concatenate(all_spans), np.concatenate(all_values)
+    # A unit that lies across a seam was seen from both sides, and is kept once, with its furthest end.
+    repeats = np.concatenate(began_earlier)
+    repeats[:1] = False
+    repeats[1:] &= spans[1:, 0] < spans[:-1, 1]
+    kept = np.flatnonzero(~repeats)
+    ends = np.maximum.reduceat(spans[:, 1], kept) if len(kept) else kept
+    starts = np.maximum(spans[kept, 0], np.concatenate([[0], ends])[:-1])
+    return UnitResults(parts[0][0].text, np.stack([starts, ends], axis=1), values[kept])

@@ -1,0 +1,111 @@
+"""Cuts texts of any length into overlapping windows that a model can read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..configuration.saved_format import TokenRole
+from .batching import chunked
+
+Text = str | Sequence[str]
+"""Raw text, whose items are characters, or pre-split text, whose items are words."""
+
+# A text of up to this many tokens is read whole, if the model allows it.
+MAX_WHOLE_TOKENS = 2048
+# A longer one is read in windows of about this size, with this share of context on each side.
+WINDOW_TOKENS = 512
+CONTEXT_SHARE = 1 / 12
+# No vocabulary averages more than this, so a longer text is cut without first being tokenized whole.
+_MAX_ITEMS_PER_TOKEN = 8
+_ITEMS_PER_TOKENIZER_CALL = 20_000
+
+
+class Window(NamedTuple):
+    """The items `start` to `end` of a text, read with `context` more on each side. A text's windows tile it."""
+
+    text: Text
+    start: int
+    end: int
+    context: int = 0
+
+    @property
+    def offset(self) -> int:
+        """Where `content` begins in the text."""
+        return max(self.start - self.context, 0)
+
+    @property
+    def content(self) -> Text:
+        return self.text[self.offset : self.end + self.context]
+
+    def split(self, size: int) -> list["Window"]:
+        """Even windows of at most `size` items, context included, that tile this one."""
+        context = int(size * CONTEXT_SHARE)
+        length = self.end - self.start
+        count = ceil(length / max(size - 2 * context, 1))
+        edges = [self.start + length * index // count for index in range(count + 1)]
+        return [Window(self.text, start, end, context) for start, end in pairwise(edges)]
+
+
+class EncodedWindow(NamedTuple):
+    window: Window
+    inputs: dict[str, np.ndarray]
+    """The model's inputs, each [tokens, ...]."""
+    tokens: np.ndarray
+    """[results], where the model's results are read: at the first token of each unit, or of each pre-split word."""
+    spans: np.ndarray
+    """[results, 2], the items of the whole text that each result covers."""
+
+    @property
+    def num_tokens(self) -> int:
+        return len(self.inputs["input_ids"])
+
+
+def encode_windows(tokenizer: Any, texts: Iterable[Text], *, pre_split: bool) -> Iterator[EncodedWindow]:
+    """The windows of `texts`, lazily and in order. Every text has at least one, and its last ends where it does."""
+    limit = min(tokenizer.model_max_length, MAX_WHOLE_TOKENS)
+    room = min(limit, WINDOW_TOKENS) - tokenizer.num_special_tokens_to_add()
+
+    def first_guess(text: Text) -> list[Window]:
+        whole = Window(text, 0, len(text))
+        return [whole] if len(text) <= limit * _MAX_ITEMS_PER_TOKEN else whole.split(room)
+
+    def fit(windows: list[Window]) -> Iterator[EncodedWindow]:
+        for encoded in _encode(tokenizer, windows, pre_split):
+            window = encoded.window
+            if encoded.num_tokens <= limit:
+                yield encoded
+            elif len(window.content) > 1:
+                yield from fit(window.split(max(len(window.content) * room // encoded.num_tokens, 1)))
+            else:  # One pre-split word fills the window. It needs one result, which its beginning gives.
+                yield from _encode(tokenizer, [window], pre_split, truncation=True, max_length=limit)
+
+    guesses = (window for text in texts for window in first_guess(text))
+    for windows in chunked(guesses, _ITEMS_PER_TOKENIZER_CALL, lambda window: window.end - window.start + 1):
+        yield from fit(windows)
+
+
+def _encode(tokenizer: Any, windows: list[Window], pre_split: bool, **options: Any) -> Iterator[EncodedWindow]:
+    batch = tokenizer(
+        [window.content for window in windows],
+        is_split_into_words=pre_split,
+        return_offsets_mapping=not pre_split,
+        verbose=False,
+        **options,
+    )
+    for row, window in enumerate(windows):
+        inputs = {name: np.array(batch[name][row], dtype=np.int64) for name in tokenizer.model_input_names}
+        roles = inputs["token_roles"]
+        tokens = np.flatnonzero(roles == TokenRole.WORD)
+        if pre_split:
+            word_ids = batch.word_ids(row)
+            spans = np.array([word_ids[token] for token in tokens.tolist()], dtype=np.int64)[:, None] + [0, 1]
+        else:
+            offsets = batch["offset_mapping"][row]
+            not_pieces = np.append(np.flatnonzero(roles != TokenRole.PIECE), len(roles))
+            last_tokens = not_pieces[np.searchsorted(not_pieces, tokens) + 1] - 1
+            edges = zip(tokens.tolist(), last_tokens.tolist(), strict=True)
+            spans = np.array([(offsets[first][0], offsets[last][1]) for first, last in edges], dtype=np.int64)
+        yield EncodedWindow(window, inputs, tokens, spans.reshape(-1, 2) + window.offset)

@@ -1,0 +1,165 @@
+"""An encoder's fast tokenizer, plus the words of several segmenters."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import regex
+from tokenizers import Encoding
+from transformers import AutoConfig, AutoTokenizer, BatchEncoding
+
+from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
+from ..configuration.saved_format import TokenRole
+from .encoder_backend import UNIT_PATTERNS, adapt_backend
+from .segmenters import get_segmenter, register_segmenter
+from .tokenization_base import CharwordTokenizer, Text, without_surrogates
+from .word_boundaries import UserDictionary, join_words, locate_words
+
+
+class _Boundaries(NamedTuple):
+    """Where things begin in one text, as character offsets."""
+
+    given_words: np.ndarray | None
+    units: Sequence[int]
+    segmenters: list[list[int]]
+
+
+class WordAlignedTokenizer(CharwordTokenizer):
+    """Adds `segmenter_word_ids` [tokens, segmenters] and `token_roles` [tokens] to an encoder's inputs.
+
+    Segmenters read the original text, and a token joins the word in which its first character lies.
+
+    Args:
+        segmenters: Names of built-in or registered segmenters, in the order of the model's config.
+        user_dictionary: Words that every segmenter must keep whole.
+        unit: `"character"` makes a token of each character, Latin letters and digits too. `"word"` isolates only Han
+            characters and punctuation, and keeps the encoder's word pieces elsewhere.
+    """
+
+    register_segmenter = staticmethod(register_segmenter)
+
+    def __init__(
+        self,
+        *,
+        segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
+        user_dictionary: Iterable[str] = (),
+        unit: str = "character",
+        **kwargs: Any,
+    ) -> None:
+        self.segmenters = list(segmenters)
+        self._dictionary = UserDictionary(user_dictionary)
+        super().__init__(segmenters=self.segmenters, user_dictionary=self.user_dictionary, unit=unit, **kwargs)
+        self.model_input_names = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
+
+    @classmethod
+    def from_encoder(
+        cls,
+        encoder: str | os.PathLike[str],
+        *,
+        segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
+        user_dictionary: Iterable[str] = (),
+        unit: str = "character",
+    ) -> "WordAlignedTokenizer":
+        """A new tokenizer for a pretrained `encoder`, a Hub id or a folder."""
+        for name in segmenters:
+            get_segmenter(name)  # Report a wrong name before anything is downloaded.
+        config = AutoConfig.from_pretrained(encoder, trust_remote_code=False)
+        base = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
+        if not base.is_fast or base.pad_token is None or len(base) <= len(base.all_special_tokens):
+            raise ValueError(f"{encoder} has no fast tokenizer with a padding token, as a BERT-like encoder would.")
+        positions = getattr(config, "max_position_embeddings", 512)
+        return cls(
+            tokenizer_object=adapt_backend(base.backend_tokenizer, unit),
+            segmenters=segmenters,
+            user_dictionary=user_dictionary,
+            unit=unit,
+            # Where the tokenizer states no limit, leave room for the two positions that RoBERTa reserves.
+            model_max_length=base.model_max_length if base.model_max_length <= positions else positions - 2,
+            model_input_names=base.model_input_names,
+            **base.special_tokens_map,
+        )
+
+    @property
+    def user_dictionary(self) -> list[str]:
+        return sorted(self._dictionary.words)
+
+    def add_user_words(self, words: Iterable[str]) -> None:
+        """Have every segmenter keep `words` whole. They are saved with the tokenizer."""
+        self._dictionary = UserDictionary([*self._dictionary.words, *([words] if isinstance(words, str) else words)])
+
+    def segment(self, text: str) -> dict[str, list[tuple[str, int, int]]]:
+        """Each segmenter's words, with their offsets in `text`.
+
+        Example:
+            >>> tokenizer.segment("北京大学")
+            {'jieba': [('北京大学', 0, 4)], 'icu': [('北京', 0, 2), ('大学', 2, 4)]}
+        """
+        return {
+            name: [
+                (word, start, start + len(word))
+                for start, end in pairwise([*starts, len(text)])
+                if (word := text[start:end].rstrip())
+            ]
+            for name, starts in zip(self.segmenters, self._word_starts(without_surrogates(text)), strict=True)
+        }
+
+    @property
+    def field_padding(self) -> dict[str, Any]:
+        word_ids = {"segmenter_word_ids": [0] * len(self.segmenters)} if self.segmenters else {}
+        return {"token_roles": TokenRole.NONE.value, **word_ids}
+
+    def _word_starts(self, text: str) -> list[list[int]]:
+        return self._dictionary.impose(text, [locate_words(text, get_segmenter(name)(text)) for name in self.segmenters])
+
+    def _boundaries(self, text: Text) -> _Boundaries:
+        given_words = None
+        if not isinstance(text, str):
+            text, starts = join_words(text)
+            given_words = np.array(starts, dtype=np.int64)
+        units = [match.start() for match in regex.finditer(UNIT_PATTERNS[self.unit], text)]
+        return _Boundaries(given_words, units, self._word_starts(text))
+
+    def _encode_samples(self, samples: list[tuple[Text, ...]], **kwargs: Any) -> BatchEncoding:
+        batch = self._encode_with_backend(samples, **kwargs)
+        boundaries = [[self._boundaries(text) for text in sample] for sample in samples]
+        sample_of_row = batch.get("overflow_to_sample_mapping", range(len(samples)))
+        rows = [
+            self._align(encoding, boundaries[sample])
+            for encoding, sample in zip(batch.encodings, sample_of_row, strict=True)
+        ]
+        batch["token_roles"] = [roles.tolist() for roles, _ in rows]
+        if self.segmenters:
+            batch["segmenter_word_ids"] = [word_ids.tolist() for _, word_ids in rows]
+        return batch
+
+    def _align(self, encoding: Encoding, texts: list[_Boundaries]) -> tuple[np.ndarray, np.ndarray]:
+        """The roles [tokens] and word ids [tokens, segmenters] of one row, which may be a pair or a window."""
+        attended = np.array(encoding.attention_mask, dtype=bool)
+        sequence_ids = np.array(encoding.sequence_ids, dtype=float)  # NaN for special tokens
+        is_text = np.equal(encoding.special_tokens_mask, 0)
+        offsets = np.array([start for start, _ in encoding.offsets], dtype=np.int64)
+        roles = np.full(len(encoding), TokenRole.NONE)
+        begins_word = np.repeat(attended[:, None], len(self.segmenters), axis=1)  # A special token is a word.
+
+        for sequence, boundaries in enumerate(texts):
+            tokens = np.flatnonzero(is_text & (sequence_ids == sequence))
+            starts = offsets[tokens]
+            if boundaries.given_words is not None:  # Offsets are then relative to each word.
+                given_word_ids = np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64)
+                starts = starts + boundaries.given_words[given_word_ids]
+            begins_unit = _begins_span(starts, boundaries.units)
+            begins_given = begins_unit if boundaries.given_words is None else _begins_span(starts, boundaries.given_words)
+            roles[tokens] = np.where(begins_given, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE))
+            for column, word_starts in enumerate(boundaries.segmenters):
+                begins_word[tokens, column] = _begins_span(starts, word_starts)
+        return roles, begins_word.cumsum(0) * attended[:, None]
+
+
+def _begins_span(token_starts: np.ndarray, span_starts: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Which tokens are the first in their span."""
+    spans = np.searchsorted(span_starts, token_starts, side="right")
+    begins = np.ones(len(spans), dtype=bool)
+    begins[1:] = spans[1:] != spans[:-1]
+    return begins

@@ -1,0 +1,11 @@
+"""What the machine is fast at."""
+
+import torch
+
+
+def is_bf16_fast(*, use_cpu: bool = False) -> bool:
+    """Whether bf16 products run in hardware. Emulated, they are slower than fp32."""
+    if torch.accelerator.is_available() and not use_cpu:
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -1,0 +1,34 @@
+"""Uploads a model to the Hub."""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from huggingface_hub import HfApi, get_token
+
+from ..pipelines.loading import Location, load_pretrained
+
+logger = logging.getLogger(__name__)
+
+
+def push(model: Location, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
+    """Upload the weights, tokenizer and code in one commit, and return the repository's address.
+
+    The model is saved afresh, so checkpoints, optimiser state and stray files stay behind. A `README.md` goes along.
+    A new repository is private unless `public` is set, and an existing one stays as it is.
+    """
+    loaded, tokenizer = load_pretrained(model)
+    if not (token or get_token()):
+        raise PermissionError("Pushing needs a Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
+    if words := getattr(tokenizer, "user_dictionary", None):
+        logger.info("The upload includes your user dictionary of %d words, in tokenizer_config.json.", len(words))
+
+    api = HfApi(token=token)
+    with TemporaryDirectory() as staging:
+        loaded.save_pretrained(staging)
+        tokenizer.save_pretrained(staging)
+        if (card := Path(model, "README.md")).is_file():
+            Path(staging, card.name).write_bytes(card.read_bytes())
+        repository = api.create_repo(repo_id, private=not public, exist_ok=True)
+        api.upload_folder(repo_id=repository.repo_id, folder_path=staging, commit_message="Upload model")
+    return str(repository)

@@ -1,0 +1,118 @@
+"""A training run's output folder, in which no crash, second run or changed corpus can destroy work."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from accelerate import PartialState
+from filelock import FileLock, Timeout
+
+_MODEL_MARKER = "config.json"
+_SETTINGS_FILE = "run_settings.json"
+_STAGING = ".unfinished"
+_LOCK = ".lock"
+
+
+class RunFolder:
+    """Holds `checkpoint-N` folders while a run lasts, and the model once it ends. Each appears whole or not at all."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.settings: dict[str, Any] = {}
+        if self.path.exists() and not self.path.is_dir():
+            raise FileExistsError(f"The output {self.path} is a file. Name a folder.")
+        if (self.path / _MODEL_MARKER).exists():
+            raise FileExistsError(f"{self.path} already holds a model. Choose another output folder, or remove it.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / _LOCK, timeout=0)
+        try:
+            if PartialState().is_main_process:
+                lock.acquire()
+        except Timeout:
+            raise FileExistsError(f"Another training run is using {self.path}.") from None
+        try:
+            RunFolder(self.path)  # Another run may have finished while this one was getting ready.
+            yield
+        finally:
+            lock.release()
+
+    def checkpoints(self) -> list[Path]:
+        """Oldest first."""
+        numbered = [path for path in self.path.glob("checkpoint-*") if path.name.partition("-")[2].isdigit()]
+        return sorted(numbered, key=lambda path: int(path.name.partition("-")[2]))
+
+    def resume_point(self, settings: dict[str, Any], checkpoint: str | os.PathLike[str] | None = None) -> Path | None:
+        """The given checkpoint or else the latest, if it comes from a run with the same `settings`."""
+        self.settings = json.loads(json.dumps(settings, default=str))
+        found = Path(checkpoint) if checkpoint else next(reversed(self.checkpoints()), None)
+        if found is None:
+            return None
+        if not (found / _SETTINGS_FILE).is_file():
+            raise FileNotFoundError(f"{found} is not a checkpoint of `charword train`, so it cannot be resumed.")
+        saved = json.loads((found / _SETTINGS_FILE).read_text(encoding="utf-8"))
+        if changed := [name for name in self.settings if saved.get(name) != self.settings[name]]:
+            raise ValueError(
+                f"Cannot resume from {found}: these have changed since it was saved: {', '.join(changed)}. "
+                "Restore them, or choose another output folder."
+            )
+        return found
+
+    @contextmanager
+    def new_checkpoint(self, step: int) -> Iterator[Path]:
+        """A folder to write into, which becomes `checkpoint-<step>` when the block ends without an error."""
+        name = f"checkpoint-{step}"
+        with self._staging() as staging:
+            (staging / name).mkdir(exist_ok=True)
+            yield staging / name
+            if _all_arrived():
+                (staging / name / _SETTINGS_FILE).write_text(json.dumps(self.settings, indent=2), encoding="utf-8")
+                _flush(staging)
+                if (self.path / name).exists():
+                    (self.path / name).rename(staging / "replaced")
+                (staging / name).rename(self.path / name)
+
+    @contextmanager
+    def new_model(self) -> Iterator[Path]:
+        """A folder to write the final model into. Its files then move up, with the one that marks a model last."""
+        with self._staging() as staging:
+            yield staging
+            if _all_arrived():
+                _flush(staging)
+                for file in sorted(staging.iterdir(), key=lambda file: file.name == _MODEL_MARKER):
+                    file.replace(self.path / file.name)
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        staging = self.path / _STAGING
+        if _all_arrived():
+            shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed while it saved.
+            staging.mkdir(parents=True)
+        _all_arrived()
+        try:
+            yield staging
+        finally:
+            if PartialState().is_main_process:
+                shutil.rmtree(staging, ignore_errors=True)
+        _all_arrived()
+
+
+def _all_arrived() -> bool:
+    """Wait for every process, and tell the main one to act."""
+    state = PartialState()
+    state.wait_for_everyone()
+    return state.is_main_process
+
+
+def _flush(folder: Path) -> None:
+    """A rename can reach the disk before the data does."""
+    for file in folder.rglob("*"):
+        if file.is_file():
+            with file.open("rb+") as handle:
+                os.fsync(handle.fileno())
