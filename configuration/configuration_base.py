@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -44,9 +45,34 @@ class CharwordConfig(PreTrainedConfig):
         if (value := getattr(self, option)) not in choices:
             raise ValueError(f"`{option}` must be one of {list(choices)}, not {value!r}.")
 
+    @classmethod
+    def option_names(cls) -> list[str]:
+        """The options that this family adds to those of every transformers config, apart from nested configs."""
+        inherited = {field.name for field in fields(PreTrainedConfig)} | cls.sub_configs.keys()
+        return [field.name for field in fields(cls) if field.name not in inherited]
+
+    @classmethod
+    def from_options(cls, **options: Any) -> Any:
+        """Like the constructor, which would keep a misspelt option without a word."""
+        known = {field.name for field in fields(cls)} | {"num_labels"}
+        if unknown := options.keys() - known:
+            raise ValueError(f"{cls.__name__} has no option {min(unknown)!r}. It has: {', '.join(cls.option_names())}.")
+        if "id2label" in options:
+            options.setdefault("label2id", {label: index for index, label in options["id2label"].items()})
+        return cls(**options)
+
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(label for _, label in sorted((int(index), label) for index, label in self.id2label.items()))
+
+    @classmethod
+    def tasks(cls, architecture: str) -> dict[str, dict[str, Any]]:
+        """The pipelines that the model class of this name can run, in the form of `custom_pipelines`."""
+        return {
+            task: {"impl": implementation, "pt": [auto_class]}
+            for auto_class, (task, implementation) in cls.pipelines.items()
+            if auto_class in cls.auto_classes.get(architecture, {})
+        }
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
@@ -60,16 +86,13 @@ class CharwordConfig(PreTrainedConfig):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
         """Save the config with the code that loads its model where charword is not installed."""
-        served = self.auto_classes.get(self.architectures[0], {}) if self.architectures else {}
+        architecture = self.architectures[0] if self.architectures else ""
+        served = self.auto_classes.get(architecture, {})
         self.auto_map = {
             "AutoConfig": class_reference(type(self)),
             **{auto_class: f"{self.modeling_module}.{name}" for auto_class, name in served.items()},
         }
-        self.custom_pipelines = {
-            task: {"impl": implementation, "pt": [auto_class]}
-            for auto_class, (task, implementation) in self.pipelines.items()
-            if auto_class in served
-        }
+        self.custom_pipelines = self.tasks(architecture)
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         export_code(inspect.getfile(type(self)), save_directory)
         super().save_pretrained(save_directory, push_to_hub=push_to_hub, **kwargs)

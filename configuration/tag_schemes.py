@@ -31,9 +31,7 @@ def marks_entities(labels: Iterable[str]) -> bool:
 
 def is_bio(labels: Sequence[str]) -> bool:
     """Whether the labels are `O`, `B-` and `I-` alone, with a `B-` for each `I-`."""
-    return all(
-        label == OUTSIDE or (label.startswith(("B-", "I-")) and f"B-{label[2:]}" in labels) for label in labels
-    )
+    return all(label == OUTSIDE or (label.startswith(("B-", "I-")) and f"B-{label[2:]}" in labels) for label in labels)
 
 
 def bio_labels(types: Iterable[str]) -> list[str]:

@@ -42,9 +42,7 @@ class BertWordAlignedPreTrainedModel(PreTrainedModel):
             raise ValueError(f"{encoder} is an encoder-decoder model, not a BERT-like encoder.")
         if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
             raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
-        if "id2label" in options:
-            options.setdefault("label2id", {label: index for index, label in options["id2label"].items()})
-        model = cls(BertWordAlignedConfig(encoder_config=pretrained.config, **options))
+        model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))
         model.base_model.encoder = _without_pooler(pretrained)
         return model.eval()
 

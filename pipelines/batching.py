@@ -40,8 +40,9 @@ def pad_rows(
     """Stack each field of `rows`, padded on the right with its value in `padding`, or else with 0."""
     batch = {}
     for name, first in rows[0].items():
-        width = -(-max(len(row[name]) for row in rows) // multiple_of) * multiple_of
-        padded = np.full((len(rows), width, *first.shape[1:]), padding.get(name, 0), dtype=first.dtype)
+        width = -(-max(1, *(len(row[name]) for row in rows)) // multiple_of) * multiple_of
+        dtype = np.int64 if first.dtype.kind == "i" else first.dtype
+        padded = np.full((len(rows), width, *first.shape[1:]), padding.get(name, 0), dtype=dtype)
         for target, row in zip(padded, rows, strict=True):
             target[: len(row[name])] = row[name]
         batch[name] = torch.from_numpy(padded)

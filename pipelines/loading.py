@@ -9,16 +9,28 @@ import transformers
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 
+from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from ..modeling.modeling_char_lm import CharLMForCausalLM, CharLMForTokenClassification, CharLMModel
 from ..modeling.modeling_word_aligned import BertWordAlignedForTokenClassification, BertWordAlignedModel
+from ..tokenization.tokenization_char_lm import CharLMTokenizer
 from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
+from .embedding_pipeline import EmbeddingPipeline
 from .tagging_pipeline import TaggingPipeline
 
 Location = str | os.PathLike[str]
 
-_TOKENIZERS: dict[Any, Any] = {BertWordAlignedConfig: WordAlignedTokenizer}
+_TOKENIZERS: dict[Any, Any] = {BertWordAlignedConfig: WordAlignedTokenizer, CharLMConfig: CharLMTokenizer}
+_PIPELINES = {"token-classification": TaggingPipeline, "feature-extraction": EmbeddingPipeline}
 _MODELS: dict[str, Any] = {
-    model.__name__: model for model in (BertWordAlignedModel, BertWordAlignedForTokenClassification)
+    model.__name__: model
+    for model in (
+        BertWordAlignedModel,
+        BertWordAlignedForTokenClassification,
+        CharLMModel,
+        CharLMForCausalLM,
+        CharLMForTokenClassification,
+    )
 }
 
 
@@ -35,11 +47,17 @@ _register()
 
 
 def load(
-    model: Location | PreTrainedModel, tokenizer: Any = None, *, device: str | int | torch.device | None = None
-) -> TaggingPipeline:
+    model: Location | PreTrainedModel,
+    tokenizer: Any = None,
+    *,
+    task: str | None = None,
+    device: str | int | torch.device | None = None,
+) -> Any:
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
-    By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
+    Args:
+        task: `"token-classification"`, the default for a tagger, or `"feature-extraction"`, that for a character LM.
+        device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
 
     Example:
         >>> charword.load("resume-tagger")("张伟毕业于北京大学")
@@ -51,9 +69,11 @@ def load(
         raise ValueError("Pass the model's tokenizer too: `charword.load(model, tokenizer)`.")
     elif device is None:
         device = model.device
-    if not type(model).__name__.endswith("ForTokenClassification"):
-        raise ValueError(f"A {type(model).__name__} has no tagging head. Train one with `charword train`.")
-    return TaggingPipeline(model=model, tokenizer=tokenizer, task="token-classification", device=device)
+    name = type(model).__name__
+    tasks = model.config.tasks(name)
+    if (task := task or next(iter(tasks), "token-classification")) not in tasks:
+        raise ValueError(f"A {name} cannot do {task}. It does: {', '.join(tasks) or 'nothing, until it is trained'}.")
+    return _PIPELINES[task](model=model, tokenizer=tokenizer, task=task, device=device)
 
 
 def load_pretrained(location: Location) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from transformers import Pipeline
 
 from .batching import batches_by_length, chunked, pad_rows
-from .windows import EncodedWindow, Text, encode_windows
+from .windows import EncodedWindow, Text, Window, encode_windows
 
 # This many batches' worth of windows are sorted by length together. It bounds both padding and memory.
 _BATCHES_SORTED_TOGETHER = 32
@@ -43,19 +43,48 @@ class UnitPipeline(Pipeline):
         if isinstance(inputs, Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
 
-        results = self.unit_results([inputs] if single else inputs, pre_split=pre_split, batch_size=batch_size)
+        results = self.unit_results(self.preprocess([inputs] if single else inputs, pre_split), batch_size)
         outputs = (self.postprocess(result, **{**self._postprocess_params, **postprocess}) for result in results)
         return next(outputs) if single else list(outputs) if is_list else outputs
 
-    def unit_results(
-        self, texts: Iterable[Text], *, pre_split: bool = False, batch_size: int | None = None
-    ) -> Iterator[UnitResults]:
+    def _sanitize_parameters(
+        self, *, is_split_into_words: bool | None = None, delimiter: str | None = None, **others: Any
+    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        """`delimiter` joins pre-split words into the text that offsets refer to. It is a space by default."""
+        if unknown := others.keys() - {"local_files_only", "num_workers"}:
+            raise TypeError(f"Unknown pipeline options: {', '.join(sorted(unknown))}.")
+        preprocess = {} if is_split_into_words is None else {"is_split_into_words": is_split_into_words}
+        return preprocess, {}, {} if delimiter is None else {"delimiter": delimiter}
+
+    def unit_results(self, windows: Iterable[EncodedWindow], batch_size: int | None = None) -> Iterator[UnitResults]:
+        """The results for each text, from the output of `preprocess`."""
         parts = []
-        for encoded, values in self._run(self.preprocess(texts, pre_split), batch_size or self._batch_size):
-            parts.append((encoded.window, encoded.spans, values))
-            if encoded.window.end == len(encoded.window.text):
-                yield _stitch(parts)
+        for part, is_last in self.result_parts(windows, batch_size):
+            parts.append(part)
+            if is_last:
+                _, spans, values = zip(*parts, strict=True)
+                yield part if len(parts) == 1 else UnitResults(part.text, np.concatenate(spans), np.concatenate(values))
                 parts = []
+
+    def result_parts(
+        self, windows: Iterable[EncodedWindow], batch_size: int | None = None
+    ) -> Iterator[tuple[UnitResults, bool]]:
+        """The same results a window at a time, each with whether it ends its text."""
+        held = None
+        for encoded, values in self.run_windows(windows, batch_size):
+            window = encoded.window
+            part = UnitResults(window.text, encoded.spans, values)
+            if window.end - window.start == len(window.text):
+                yield part, True
+                continue
+            part = _own_part(part, window, held)
+            if len(part.spans) or held is None:  # The last unit waits, since the next window may extend it.
+                if held is not None:
+                    yield held, False
+                held = part
+            if window.end == len(window.text):
+                yield held, True
+                held = None
 
     def preprocess(self, texts: Iterable[Text], is_split_into_words: bool = False) -> Iterator[EncodedWindow]:
         checked = (_checked(text, is_split_into_words) for text in texts)
@@ -64,7 +93,11 @@ class UnitPipeline(Pipeline):
     def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
         raise NotImplementedError
 
-    def _run(self, windows: Iterable[EncodedWindow], max_rows: int | None) -> Iterator[tuple[EncodedWindow, np.ndarray]]:
+    def run_windows(
+        self, windows: Iterable[EncodedWindow], batch_size: int | None = None
+    ) -> Iterator[tuple[EncodedWindow, np.ndarray]]:
+        """Each window with the values at its `tokens`, in order."""
+        max_rows = batch_size or self._batch_size
         max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
         padding = {"input_ids": self.tokenizer.pad_token_id}
         for chunk in chunked(windows, max_tokens * _BATCHES_SORTED_TOGETHER, lambda window: window.num_tokens):
@@ -98,23 +131,14 @@ def _checked(text: Any, pre_split: bool) -> Text:
     return text
 
 
-def _stitch(parts: list[tuple[Any, np.ndarray, np.ndarray]]) -> UnitResults:
-    """Join a text's windows. A unit's value comes from the window in which it begins, where it has context."""
-    if len(parts) == 1:
-        window, spans, values = parts[0]
-        return UnitResults(window.text, spans, values)
-    all_spans, all_values, began_earlier = [], [], []
-    for window, spans, values in parts:
-        own = (spans[:, 1] > window.start) & (spans[:, 0] < window.end)
-        all_spans.append(spans[own])
-        all_values.append(values[own])
-        began_earlier.append(spans[own, 0] < window.start)
-    spans, values = np.concatenate(all_spans), np.concatenate(all_values)
-    # A unit that lies across a seam was seen from both sides, and is kept once, with its furthest end.
-    repeats = np.concatenate(began_earlier)
-    repeats[:1] = False
-    repeats[1:] &= spans[1:, 0] < spans[:-1, 1]
-    kept = np.flatnonzero(~repeats)
-    ends = np.maximum.reduceat(spans[:, 1], kept) if len(kept) else kept
-    starts = np.maximum(spans[kept, 0], np.concatenate([[0], ends])[:-1])
-    return UnitResults(parts[0][0].text, np.stack([starts, ends], axis=1), values[kept])
+def _own_part(results: UnitResults, window: Window, previous: UnitResults | None) -> UnitResults:
+    """The units that a window adds to those before it. Each gets its value where it begins, which has context."""
+    spans = results.spans.copy()
+    own = (spans[:, 1] > window.start) & (spans[:, 0] < window.end)
+    if previous is not None and len(previous.spans):
+        # A unit that lies across the seam was seen from both sides. It is kept once, with its furthest end.
+        last = previous.spans[-1]
+        repeats = own & (spans[:, 0] < last[1])
+        last[1] = spans[repeats, 1].max(initial=last[1])
+        own &= ~repeats
+    return UnitResults(results.text, spans[own], results.values[own])

@@ -28,33 +28,27 @@ class TaggingPipeline(UnitPipeline):
     def _sanitize_parameters(
         self,
         *,
-        is_split_into_words: bool | None = None,
-        delimiter: str | None = None,
         aggregation_strategy: str | None = None,
         ignore_labels: Collection[str] | None = None,
         stride: int | None = None,
-        **loading_options: Any,
+        **others: Any,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         """
         Args:
-            delimiter: Joins pre-split words into the text that offsets refer to. A space by default.
             aggregation_strategy: `"none"` gives each unit's tag. The stock class's other strategies all give entities,
                 since the model gives a word one tag.
             ignore_labels: Tags or entity types to leave out; `O` by default.
             stride: Accepted for code written for the stock class. Long text is always read in overlapping windows.
         """
-        if unknown := loading_options.keys() - {"local_files_only", "num_workers"}:
-            raise TypeError(f"Unknown pipeline options: {', '.join(sorted(unknown))}.")
-        strategy = getattr(aggregation_strategy, "value", aggregation_strategy)
-        if strategy is not None and strategy.lower() not in _AGGREGATION_STRATEGIES:
-            raise ValueError(f"`aggregation_strategy` must be one of {_AGGREGATION_STRATEGIES}, not {strategy!r}.")
-        postprocess = {
-            "delimiter": delimiter,
-            "aggregate": None if strategy is None else strategy.lower() != "none",
-            "ignore_labels": ignore_labels,
-        }
-        preprocess = {} if is_split_into_words is None else {"is_split_into_words": is_split_into_words}
-        return preprocess, {}, {name: value for name, value in postprocess.items() if value is not None}
+        preprocess, forward, postprocess = super()._sanitize_parameters(**others)
+        if aggregation_strategy is not None:
+            strategy = getattr(aggregation_strategy, "value", aggregation_strategy).lower()
+            if strategy not in _AGGREGATION_STRATEGIES:
+                raise ValueError(f"`aggregation_strategy` must be one of {_AGGREGATION_STRATEGIES}, not {strategy!r}.")
+            postprocess["aggregate"] = strategy != "none"
+        if ignore_labels is not None:
+            postprocess["ignore_labels"] = ignore_labels
+        return preprocess, forward, postprocess
 
     def _forward(self, batch: dict[str, Tensor]) -> Tensor:
         """[batch, tokens, 2], each token's label and its probability."""
@@ -74,32 +68,37 @@ class TaggingPipeline(UnitPipeline):
         ignore_labels: Collection[str] = (OUTSIDE,),
     ) -> list[dict[str, Any]]:
         text, offsets = joined(results, delimiter)
-        starts, ends = offsets.T.tolist()
-        scores = results.values[:, 1].tolist()
+        spans = [span for span in self._spans(results, aggregate) if span.label not in ignore_labels]
+        firsts, stops = np.array([span[:2] for span in spans], dtype=np.int64).reshape(-1, 2).T
+        totals = np.append(0, results.values[:, 1].cumsum(dtype=np.float64))
+        scores = ((totals[stops] - totals[firsts]) / (stops - firsts)).clip(0, 1)
+        found = zip(spans, scores.tolist(), offsets[firsts, 0].tolist(), offsets[stops - 1, 1].tolist(), strict=True)
         return [
             {
-                **({"entity_group": label} if aggregate else {"entity": label, "index": first}),
-                "score": sum(scores[first:stop]) / (stop - first),
-                "word": text[starts[first] : ends[stop - 1]],
-                "start": starts[first],
-                "end": ends[stop - 1],
+                **({"entity_group": span.label} if aggregate else {"entity": span.label, "index": span.start}),
+                "score": score,
+                "word": text[start:end],
+                "start": start,
+                "end": end,
             }
-            for first, stop, label in self._spans(results, aggregate)
-            if label not in ignore_labels
+            for span, score, start, end in found
         ]
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
-        finds_entities = marks_entities(self.model.config.labels)
-        for results in self.unit_results(sentences, pre_split=True):
+        return map(self.word_tags, self.unit_results(self.preprocess(sentences, is_split_into_words=True)))
+
+    def word_tags(self, results: UnitResults) -> list[str]:
+        """One tag for each pre-split word, or for each unit of raw text."""
+        spans, count = self._spans(results), len(results.spans)
+        if not isinstance(results.text, str):
             # A word that has no tokens, such as a space, is outside unless an entity spans it.
-            words = results.spans[:, 0].tolist()
-            spans = [Span(words[first], words[stop - 1] + 1, label) for first, stop, label in self._spans(results)]
-            if finds_entities:
-                yield tags_from_spans(spans, len(results.text))
-            else:
-                tags = {span.start: span.label for span in spans}
-                yield [tags.get(word, OUTSIDE) for word in range(len(results.text))]
+            words, count = results.spans[:, 0].tolist(), len(results.text)
+            spans = [Span(words[first], words[stop - 1] + 1, label) for first, stop, label in spans]
+        if marks_entities(self.model.config.labels):
+            return tags_from_spans(spans, count)
+        tags = {span.start: span.label for span in spans}
+        return [tags.get(word, OUTSIDE) for word in range(count)]
 
     def _spans(self, results: UnitResults, aggregate: bool = True) -> list[Span]:
         labels = self.model.config.labels

@@ -62,6 +62,12 @@ class EncodedWindow(NamedTuple):
     def num_tokens(self) -> int:
         return len(self.inputs["input_ids"])
 
+    @property
+    def unit_tokens(self) -> np.ndarray:
+        """The first token of every unit, of which a pre-split word can have several."""
+        roles = self.inputs["token_roles"]
+        return np.flatnonzero((roles == TokenRole.WORD) | (roles == TokenRole.UNIT))
+
 
 def encode_windows(tokenizer: Any, texts: Iterable[Text], *, pre_split: bool) -> Iterator[EncodedWindow]:
     """The windows of `texts`, lazily and in order. Every text has at least one, and its last ends where it does."""
@@ -78,7 +84,9 @@ def encode_windows(tokenizer: Any, texts: Iterable[Text], *, pre_split: bool) ->
             if encoded.num_tokens <= limit:
                 yield encoded
             elif len(window.content) > 1:
-                yield from fit(window.split(max(len(window.content) * room // encoded.num_tokens, 1)))
+                # Words differ too much in length for an estimate: one huge word would cost the others their context.
+                share = 0.5 if pre_split else room / encoded.num_tokens
+                yield from fit(window.split(max(int(len(window.content) * share), 1)))
             else:  # One pre-split word fills the window. It needs one result, which its beginning gives.
                 yield from _encode(tokenizer, [window], pre_split, truncation=True, max_length=limit)
 
@@ -96,7 +104,7 @@ def _encode(tokenizer: Any, windows: list[Window], pre_split: bool, **options: A
         **options,
     )
     for row, window in enumerate(windows):
-        inputs = {name: np.array(batch[name][row], dtype=np.int64) for name in tokenizer.model_input_names}
+        inputs = {name: np.array(batch[name][row], dtype=np.int32) for name in tokenizer.model_input_names}
         roles = inputs["token_roles"]
         tokens = np.flatnonzero(roles == TokenRole.WORD)
         if pre_split:

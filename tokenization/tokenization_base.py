@@ -64,6 +64,7 @@ class CharwordTokenizer(TokenizersBackend):
             return isinstance(candidate, str)
 
         batched = not is_single(text)
+        samples: list[tuple[Text, ...]]
         if not batched:
             samples = [(text, text_pair) if text_pair else (text,)]
         elif text_pair is not None:

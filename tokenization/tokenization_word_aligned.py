@@ -51,7 +51,7 @@ class WordAlignedTokenizer(CharwordTokenizer):
         self.segmenters = list(segmenters)
         self._dictionary = UserDictionary(user_dictionary)
         super().__init__(segmenters=self.segmenters, user_dictionary=self.user_dictionary, unit=unit, **kwargs)
-        self.model_input_names = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
+        self.model_input_names: list[str] = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
 
     @classmethod
     def from_encoder(
@@ -63,8 +63,6 @@ class WordAlignedTokenizer(CharwordTokenizer):
         unit: str = "character",
     ) -> "WordAlignedTokenizer":
         """A new tokenizer for a pretrained `encoder`, a Hub id or a folder."""
-        for name in segmenters:
-            get_segmenter(name)  # Report a wrong name before anything is downloaded.
         config = AutoConfig.from_pretrained(encoder, trust_remote_code=False)
         base = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
         if not base.is_fast or base.pad_token is None or len(base) <= len(base.all_special_tokens):
@@ -111,7 +109,9 @@ class WordAlignedTokenizer(CharwordTokenizer):
         return {"token_roles": TokenRole.NONE.value, **word_ids}
 
     def _word_starts(self, text: str) -> list[list[int]]:
-        return self._dictionary.impose(text, [locate_words(text, get_segmenter(name)(text)) for name in self.segmenters])
+        return self._dictionary.impose(
+            text, [locate_words(text, get_segmenter(name)(text)) for name in self.segmenters]
+        )
 
     def _boundaries(self, text: Text) -> _Boundaries:
         given_words = None
@@ -150,8 +150,12 @@ class WordAlignedTokenizer(CharwordTokenizer):
                 given_word_ids = np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64)
                 starts = starts + boundaries.given_words[given_word_ids]
             begins_unit = _begins_span(starts, boundaries.units)
-            begins_given = begins_unit if boundaries.given_words is None else _begins_span(starts, boundaries.given_words)
-            roles[tokens] = np.where(begins_given, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE))
+            begins_given = (
+                begins_unit if boundaries.given_words is None else _begins_span(starts, boundaries.given_words)
+            )
+            roles[tokens] = np.where(
+                begins_given, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE)
+            )
             for column, word_starts in enumerate(boundaries.segmenters):
                 begins_word[tokens, column] = _begins_span(starts, word_starts)
         return roles, begins_word.cumsum(0) * attended[:, None]

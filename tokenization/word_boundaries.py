@@ -19,7 +19,7 @@ def locate_words(text: str, words: Iterable[str]) -> list[int]:
         return [offsets[start] for start in _starts(words)]
 
     starts = set(_starts(words))
-    located = set()
+    located: set[int] = set()
     for change, begin, end, original_begin, original_end in SequenceMatcher(None, spelt, original, False).get_opcodes():
         if end - begin == original_end - original_begin:
             located.update(original_begin + start - begin for start in range(begin, end) if start in starts)

@@ -1,4 +1,7 @@
-"""What the machine is fast at."""
+"""What training needs to know and ask of the machine."""
+
+import ctypes
+import platform
 
 import torch
 
@@ -9,3 +12,9 @@ def is_bf16_fast(*, use_cpu: bool = False) -> bool:
         return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def release_free_memory() -> None:
+    """glibc keeps what is freed. Batches of ever new shapes cannot reuse it all, so it would grow by gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi, get_token
+from transformers import TrainingArguments
 
 from ..pipelines.loading import Location, load_pretrained
 
@@ -32,3 +33,11 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
         repository = api.create_repo(repo_id, private=not public, exist_ok=True)
         api.upload_folder(repo_id=repository.repo_id, folder_path=staging, commit_message="Upload model")
     return str(repository)
+
+
+def push_if_asked(arguments: TrainingArguments) -> None:
+    """Honour `push_to_hub` once a run has saved its model."""
+    if arguments.push_to_hub and arguments.should_save:
+        repo_id = arguments.hub_model_id or Path(arguments.output_dir).resolve().name
+        public = arguments.hub_private_repo is False
+        logger.info("Pushed to %s", push(arguments.output_dir, repo_id, public=public, token=arguments.hub_token))

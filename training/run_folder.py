@@ -1,15 +1,20 @@
 """A training run's output folder, in which no crash, second run or changed corpus can destroy work."""
 
+import hashlib
 import json
+import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from accelerate import PartialState
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+
+logger = logging.getLogger(__name__)
 
 _MODEL_MARKER = "config.json"
 _SETTINGS_FILE = "run_settings.json"
@@ -62,6 +67,7 @@ class RunFolder:
                 f"Cannot resume from {found}: these have changed since it was saved: {', '.join(changed)}. "
                 "Restore them, or choose another output folder."
             )
+        logger.info("Resuming from %s", found)
         return found
 
     @contextmanager
@@ -78,15 +84,16 @@ class RunFolder:
                     (self.path / name).rename(staging / "replaced")
                 (staging / name).rename(self.path / name)
 
-    @contextmanager
-    def new_model(self) -> Iterator[Path]:
-        """A folder to write the final model into. Its files then move up, with the one that marks a model last."""
+    def save_model(self, model: Any, tokenizer: Any) -> None:
+        """The files are written aside and then moved in, with the one that marks a model last."""
         with self._staging() as staging:
-            yield staging
-            if _all_arrived():
+            if PartialState().is_main_process:
+                model.save_pretrained(staging)
+                tokenizer.save_pretrained(staging)
                 _flush(staging)
                 for file in sorted(staging.iterdir(), key=lambda file: file.name == _MODEL_MARKER):
                     file.replace(self.path / file.name)
+                logger.info("Saved the model in %s", self.path)
 
     @contextmanager
     def _staging(self) -> Iterator[Path]:
@@ -97,10 +104,20 @@ class RunFolder:
         _all_arrived()
         try:
             yield staging
+        except (SafetensorError, RuntimeError) as error:  # How safetensors and torch report a full disk
+            raise OSError(f"Saving in {self.path} failed ({error}). Earlier checkpoints are kept.") from error
         finally:
             if PartialState().is_main_process:
                 shutil.rmtree(staging, ignore_errors=True)
         _all_arrived()
+
+
+def fingerprint(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(len(part).to_bytes(8, "little"))
+        digest.update(part)
+    return digest.hexdigest()
 
 
 def _all_arrived() -> bool:

@@ -1,32 +1,36 @@
 """The Trainer behind both tagging commands."""
 
+import copy
+import json
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-import pyarrow.compute
+import numpy as np
 import torch
 from datasets import Dataset
-from datasets.fingerprint import Hasher
 from torch import Tensor
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
 from ..configuration.tag_schemes import marks_entities
-from ..pipelines.batching import pad_rows
+from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
-from .evaluation import evaluate
-from .hardware import is_bf16_fast
-from .publishing import push
-from .run_folder import RunFolder
+from ..pipelines.windows import EncodedWindow
+from .evaluation import check_labels_fit, score_tags
+from .hardware import is_bf16_fast, release_free_memory
+from .publishing import push_if_asked
+from .run_folder import RunFolder, fingerprint
 from .sampling import LikeLengthSampler
 
 logger = logging.getLogger(__name__)
 
 # A resumed run must agree with its checkpoint on these, or it would skip or repeat examples.
 _ORDER_ARGUMENTS = ("seed", "data_seed", "train_batch_size", "gradient_accumulation_steps", "world_size")
+_STEPS_BETWEEN_RELEASES = 50
 
 
 def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> TrainingArguments:
@@ -66,20 +70,25 @@ class TaggerTrainer(Trainer):
         arguments: TrainingArguments,
         *,
         folder: RunFolder,
-        examples: Dataset,
+        examples: list[dict[str, np.ndarray]],
         dev: Dataset,
+        dev_windows: list[EncodedWindow],
         learning_rates: Mapping[str, float],
     ) -> None:
+        check_labels_fit(model.config.labels, dev)
         self.folder = folder
+        self.dev_windows = dev_windows
+        self._mean_labels = fmean(np.count_nonzero(example["labels"] != IGNORED_LABEL) for example in examples)
         self.learning_rates = learning_rates
         # The Trainer would upload every checkpoint, to a public repository.
-        self._pushes, arguments.push_to_hub = arguments.push_to_hub, False
+        self._given_arguments, arguments = arguments, copy.copy(arguments)
+        arguments.push_to_hub = False
         self._staging: Path | None = None
         super().__init__(
             model,
             arguments,
             data_collator=self.collate,
-            train_dataset=examples.with_format("numpy"),
+            train_dataset=examples,
             eval_dataset=dev,
             processing_class=tokenizer,
         )
@@ -92,34 +101,35 @@ class TaggerTrainer(Trainer):
         """Train, from the folder's last checkpoint if it has one, and leave the best model in the folder."""
         with self.folder.locked():
             checkpoint = self.folder.resume_point(self._settings(), self.args.resume_from_checkpoint)
-            if checkpoint:
-                logger.info("Resuming from %s", checkpoint)
             self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-            with self.folder.new_model() as staging:
-                if self.args.should_save:
-                    self.model.save_pretrained(staging)
-                    self.processing_class.save_pretrained(staging)
-        logger.info("Saved the model in %s", self.folder.path)
-        if self._pushes and self.args.should_save:
-            repo_id = self.args.hub_model_id or self.folder.path.resolve().name
-            push(self.folder.path, repo_id, public=self.args.hub_private_repo is False, token=self.args.hub_token)
+            self.folder.save_model(self.model, self.processing_class)
+        push_if_asked(self._given_arguments)
 
-    def collate(self, rows: list[dict[str, Any]]) -> dict[str, Tensor]:
+    def collate(self, rows: list[dict[str, np.ndarray]]) -> dict[str, Any]:
+        """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
         padding = {"input_ids": self.processing_class.pad_token_id, "labels": IGNORED_LABEL}
-        return pad_rows(rows, padding)
+        lengths = [len(row["input_ids"]) for row in rows]
+        max_tokens = self.model.batch_tokens // 2 if self.args.use_cpu else len(rows) * max(lengths)
+        # Each new shape costs a compiled kernel and its memory, so lengths are rounded up.
+        parts = batches_by_length(lengths, max_tokens=max_tokens)
+        return {"parts": [pad_rows([rows[row] for row in part], padding, multiple_of=8) for part in parts]}
 
     def _settings(self) -> dict[str, Any]:
-        config = self.model.config.to_diff_dict()
+        config = self.model.config.to_dict()
+        examples = (example[name].tobytes() for example in self.train_dataset for name in ("input_ids", "labels"))
         return {
             "labels": self.model.config.labels,
-            "training data": Hasher.hash(self.train_dataset.with_format(None).to_dict()),
-            "dev data": Hasher.hash(self.eval_dataset.select_columns(["tokens", "tags"]).to_dict()),
-            **{name: value for name, value in config.items() if name in vars(type(self.model.config)) | {"use_crf": 0}},
+            "training data": fingerprint(examples),
+            "dev data": fingerprint([json.dumps(self.eval_dataset.to_dict()).encode()]),
+            "user dictionary": fingerprint(
+                word.encode() for word in getattr(self.processing_class, "user_dictionary", ())
+            ),
+            **{name: config[name] for name in self.model.config.option_names()},
             **{name: getattr(self.args, name) for name in _ORDER_ARGUMENTS},
         }
 
-    def _get_train_sampler(self, train_dataset: Dataset | None = None) -> LikeLengthSampler:
-        lengths = pyarrow.compute.list_value_length(self.train_dataset.data["input_ids"]).to_numpy()
+    def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
+        lengths = [len(example["input_ids"]) for example in self.train_dataset]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         return LikeLengthSampler(lengths, batch_size=self._train_batch_size, seed=seed)
 
@@ -140,14 +150,28 @@ class TaggerTrainer(Trainer):
             )
         return self.optimizer
 
-    def training_step(self, *args: Any, **kwargs: Any) -> Tensor:
-        loss = super().training_step(*args, **kwargs)
+    def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
+        if self.state.global_step % _STEPS_BETWEEN_RELEASES == 0:
+            release_free_memory()
+        *parts, last_part = inputs["parts"]
+        step = super().training_step
+        with self.accelerator.no_sync(model):
+            losses = [step(model, part) for part in parts]
+        loss = sum(losses, step(model, last_part))
         stop_unless_finite(loss, self.state.global_step + 1)
         return loss
 
+    def compute_loss(self, model: Any, inputs: dict[str, Tensor], **kwargs: Any) -> Tensor:
+        """Every word weighs the same. A mean over each batch would favour those in batches of short sentences."""
+        share = (inputs["labels"] != IGNORED_LABEL).sum() / (self._mean_labels * self._train_batch_size)
+        return super().compute_loss(model, inputs, **kwargs) * share
+
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev set as `charword evaluate` will: by whole sentences, however they are windowed."""
-        scores = evaluate(load(self.model, self.processing_class), self.eval_dataset)
+        release_free_memory()
+        tagger = load(self.model, self.processing_class)
+        scores = score_tags(map(tagger.word_tags, tagger.unit_results(self.dev_windows)), self.eval_dataset)
+        release_free_memory()
         main = "f1" if marks_entities(self.model.config.labels) else "accuracy"
         metrics = {f"eval_{name}": value for name, value in scores.items() if isinstance(value, float)}
         metrics["eval_score"] = scores[main]

@@ -14,8 +14,11 @@ from ..pipelines.loading import (
     read_config,
 )
 from ..pipelines.tagging_pipeline import TaggingPipeline
-from .corpus import Data, read_corpus
-from .examples import encode_corpus, label_options, label_set, natural_unit
+from ..tokenization.segmenters import get_segmenter
+from .corpora.reader import Data
+from .corpora.sentences import ReadOptions
+from .corpora.splits import read_splits
+from .examples import corpus_unit, encode_corpus, label_set, labelled
 from .run_folder import RunFolder
 from .trainer import TaggerTrainer, training_arguments
 
@@ -32,8 +35,9 @@ def train_word_aligned(
     *,
     base: Location = "google-bert/bert-base-chinese",
     train: Data,
-    dev: Data,
+    dev: Data | None = None,
     output: Location,
+    read_options: ReadOptions | None = None,
     segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
     user_dictionary: Iterable[str] = (),
     unit: str | None = None,
@@ -55,25 +59,27 @@ def train_word_aligned(
     """
     folder = RunFolder(output)
     arguments = training_arguments(folder, _DEFAULTS, trainer_arguments)
-    train, dev = read_corpus(train), read_corpus(dev)
-    labels = label_set(train)
+    for name in segmenters:
+        get_segmenter(name)
     read_config(base)
+    train, dev = read_splits(train, dev, read_options)
+    labels = label_set(train)
 
-    unit = unit or natural_unit("".join(token for tokens in train[:1000]["tokens"] for token in tokens))
     tokenizer = WordAlignedTokenizer.from_encoder(
-        base, segmenters=segmenters, user_dictionary=user_dictionary, unit=unit
+        base, segmenters=segmenters, user_dictionary=user_dictionary, unit=unit or corpus_unit(train)
     )
     set_seed(arguments.seed)
     model = BertWordAlignedForTokenClassification.from_encoder(
-        base, segmenters=list(segmenters), **label_options(labels), **(config or {})
+        base, segmenters=list(segmenters), id2label=dict(enumerate(labels)), **(config or {})
     )
     TaggerTrainer(
         model,
         tokenizer,
         arguments,
         folder=folder,
-        examples=encode_corpus(train, tokenizer, labels),
+        examples=labelled(encode_corpus(train, tokenizer), train, labels),
         dev=dev,
+        dev_windows=encode_corpus(dev, tokenizer),
         learning_rates={
             "head.crf.": crf_learning_rate,
             "head.": head_learning_rate,

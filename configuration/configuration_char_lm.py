@@ -1,0 +1,99 @@
+"""The config of a character language model, and of the tagger on top of it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from .configuration_base import CharwordConfig
+
+if TYPE_CHECKING:
+    # Never run. Saving and remote loading follow import lines, so these make the modules travel with the config.
+    from ..modeling.modeling_char_lm import CharLMModel  # noqa: F401
+    from ..pipelines.embedding_pipeline import EmbeddingPipeline  # noqa: F401
+    from ..pipelines.tagging_pipeline import TaggingPipeline  # noqa: F401
+
+
+class CharLMConfig(CharwordConfig):
+    """See `CharwordConfig` for the CRF's options.
+
+    Args:
+        directions: One LSTM language model for each, `"forward"` or `"backward"`. A tagger may have none.
+        hidden_size: The size of each direction's LSTM.
+        projection_size: If set, each direction's states are projected to this size.
+        with_whitespace: Whether a word's vector is read at the space that follows it in reading order, or else at its
+            own last character.
+        lm_dropout: On the states, before the decoders.
+        space_token_id: The token that ends every text, as `bos_token_id` begins it.
+        freeze_lm: Whether a tagger leaves the language models untrained.
+        word_vocab_size: Rows in the table of static word vectors, of which row 0 is for unknown words. 0 for no table.
+        freeze_word_vectors: Whether a tagger leaves that table untrained.
+        character_features: `"bilstm"` adds the last states of a small BiLSTM over each word's spelling. `"flair"`
+            computes them exactly as Flair does, for converted taggers.
+        tagger_input_size: If set, the stacked features are projected to this size.
+        tagger_layers: Layers of the tagger's BiLSTM, which may be 0.
+        word_dropout: The chance that all the features of a word are dropped.
+        feature_dropout: On the stacked features. Like the next two, it drops the same ones throughout a sentence.
+        input_dropout: On their projection.
+        output_dropout: On each layer of the BiLSTM.
+    """
+
+    model_type = "char-lm"
+    keys_to_ignore_at_inference: ClassVar = ["probabilities", "cache"]
+    modeling_module = "modeling_char_lm"
+    auto_classes: ClassVar = {
+        "CharLMModel": {"AutoModel": "CharLMModel"},
+        "CharLMForCausalLM": {"AutoModel": "CharLMModel", "AutoModelForCausalLM": "CharLMForCausalLM"},
+        "CharLMForTokenClassification": {
+            "AutoModel": "CharLMModel",
+            "AutoModelForTokenClassification": "CharLMForTokenClassification",
+        },
+    }
+    pipelines: ClassVar = {
+        **CharwordConfig.pipelines,
+        "AutoModel": ("feature-extraction", "embedding_pipeline.EmbeddingPipeline"),
+    }
+
+    vocab_size: int = 256
+    directions: Sequence[str] = ("forward", "backward")
+    embedding_size: int = 64
+    hidden_size: int = 512
+    num_hidden_layers: int = 1
+    projection_size: int | None = None
+    with_whitespace: bool = True
+    lm_dropout: float = 0.0
+    pad_token_id: int = 1
+    bos_token_id: int = 2
+    eos_token_id: int = 2
+    space_token_id: int = 3
+
+    freeze_lm: bool = True
+    word_vocab_size: int = 0
+    word_vector_size: int = 0
+    freeze_word_vectors: bool = True
+    character_features: str | None = None
+    character_embedding_size: int = 25
+    character_hidden_size: int = 25
+    tagger_input_size: int | None = 384
+    tagger_hidden_size: int = 256
+    tagger_layers: int = 1
+    word_dropout: float = 0.0
+    feature_dropout: float = 0.3
+    input_dropout: float = 0.2
+    output_dropout: float = 0.4
+    use_crf: bool = True
+    crf_scheme: str = "BIOES"
+
+    @property
+    def state_size(self) -> int:
+        """The size of one direction's output."""
+        return self.projection_size or self.hidden_size
+
+    @property
+    def lm_vector_size(self) -> int:
+        """The size of a contextual string embedding."""
+        return len(self.directions) * self.state_size
+
+    def check_options(self) -> None:
+        super().check_options()
+        self._check_choice("character_features", None, "bilstm", "flair")
+        if not set(self.directions) <= {"forward", "backward"}:
+            raise ValueError(f"Each of `directions` must be 'forward' or 'backward', not {list(self.directions)}.")

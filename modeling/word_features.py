@@ -1,0 +1,106 @@
+"""The layers of the BiLSTM tagger, from a word's stacked features to its state in context."""
+
+import torch
+from torch import Tensor, nn
+
+from ..configuration.configuration_char_lm import CharLMConfig
+from .ragged import length_mask, reverse, take
+from .units import Units
+
+
+class SharedDropout(nn.Module):
+    """Dropout on [batch, units, size] with one mask along `dim`: 1 drops features of a sentence, and 2 whole words."""
+
+    def __init__(self, probability: float, dim: int = 1) -> None:
+        super().__init__()
+        self.probability = probability
+        self.dim = dim
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.probability:
+            return values
+        return values * nn.functional.dropout(torch.ones_like(values.narrow(self.dim, 0, 1)), self.probability)
+
+
+class Standardisation(nn.Module):
+    """Shifts and scales each feature by fixed amounts. An LM's states differ widely in both, which slows learning."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.zeros(size))
+        self.scale = nn.Buffer(torch.ones(size))
+
+    def fit(self, vectors: Tensor) -> None:
+        """Give the features of `vectors` [count, size] a mean of 0 and a variance of about 1."""
+        variance, mean = torch.var_mean(vectors, dim=0, correction=0)
+        self.mean.copy_(mean)
+        self.scale.copy_((variance + 1e-4).rsqrt())
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return (vectors - self.mean) * self.scale
+
+
+class BiLSTM(nn.Module):
+    """Two one-way LSTMs on padded rows. A bidirectional one needs packed rows, which miss the fast CPU kernels."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.rightward = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.leftward = nn.LSTM(input_size, hidden_size, batch_first=True)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """[batch, length, input] to [batch, length, 2 × hidden]."""
+        leftward = reverse(self.leftward(reverse(inputs, lengths))[0], lengths)
+        return torch.cat([self.rightward(inputs)[0], leftward], dim=2)
+
+
+class CharacterFeatures(nn.Module):
+    """A vector from each word's spelling alone, learnt with the task (Lample et al., 2016)."""
+
+    def __init__(self, config: CharLMConfig) -> None:
+        super().__init__()
+        self.as_flair = config.character_features == "flair"
+        self.embedding = nn.Embedding(config.vocab_size, config.character_embedding_size)
+        self.lstm = BiLSTM(config.character_embedding_size, config.character_hidden_size)
+
+    def forward(self, input_ids: Tensor, units: Units) -> Tensor:
+        """[batch, units, 2 × hidden]."""
+        mask = units.mask
+        lengths = (units.last_tokens - units.first_tokens + 1) * mask  # [batch, units]
+        firsts = units.first_tokens + input_ids.shape[1] * torch.arange(len(mask), device=mask.device)[:, None]
+        features = self.embedding.weight.new_zeros(*mask.shape, 2 * self.lstm.rightward.hidden_size)
+        spelling_ids = torch.full_like(lengths, -1)
+        # Words go in classes of like length, so that one very long word does not pad all the others.
+        length_classes = lengths.float().log2().div(2).ceil().clamp(min=1)
+        for length_class in length_classes[mask].unique():
+            members = mask & (length_classes == length_class)
+            word_lengths = lengths[members]
+            steps = torch.arange(int(word_lengths.max()), device=mask.device)
+            spellings = input_ids.flatten()[firsts[members][:, None] + torch.minimum(steps, word_lengths[:, None] - 1)]
+            features[members] = self._read(spellings, word_lengths).to(features.dtype)
+            if self.as_flair:
+                spelling_ids[members] = self._identify(spellings, word_lengths) + spelling_ids.max() + 1
+        return _misplace_repeats(features, spelling_ids, lengths) if self.as_flair else features
+
+    def _read(self, spellings: Tensor, lengths: Tensor) -> Tensor:
+        states = self.lstm(self.embedding(spellings), lengths)  # [words, length, 2 × hidden]
+        at_last = take(states, lengths[:, None] - 1)[:, 0]
+        if self.as_flair:  # Flair reads both directions at the last character.
+            return at_last
+        return torch.cat([at_last.chunk(2, dim=1)[0], states[:, 0].chunk(2, dim=1)[1]], dim=1)
+
+    def _identify(self, spellings: Tensor, lengths: Tensor) -> Tensor:
+        """One id for each distinct spelling. Characters that Flair did not know share a vector, and count as one."""
+        _, characters = self.embedding.weight.unique(dim=0, return_inverse=True)
+        spellings = characters[spellings].masked_fill(~length_mask(lengths, spellings.shape[1]), -1)
+        return spellings.unique(dim=0, return_inverse=True)[1]
+
+
+def _misplace_repeats(features: Tensor, spelling_ids: Tensor, lengths: Tensor) -> Tensor:
+    """Flair sorts a sentence's words by length, and puts back only the last of several that are spelt alike.
+
+    The others keep the features that the sort left in their place. Its taggers were trained that way.
+    """
+    recurs = (spelling_ids[:, :, None] == spelling_ids[:, None, :]).triu(1).any(2)
+    longest_first = lengths.argsort(dim=1, descending=True, stable=True)
+    return torch.where(recurs[..., None], take(features, longest_first), features)

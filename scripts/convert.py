@@ -1,0 +1,19 @@
+"""Convert a Flair tagger, or one or two Flair language models. Flair is not needed, and no pickle is run."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE.pt")
+    parser.add_argument("--output", required=True, metavar="DIR")
+    parser.add_argument(
+        "--with-whitespace",
+        action=argparse.BooleanOptionalAction,
+        help="that option of FlairEmbeddings, which most checkpoints do not record (default: on)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..training.flair.conversion import convert
+
+    convert(arguments.files, arguments.output, with_whitespace=arguments.with_whitespace)

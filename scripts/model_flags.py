@@ -1,0 +1,15 @@
+"""The flags that choose a model and how it runs."""
+
+import argparse
+from typing import Any
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="a Hub id or a folder")
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: the accelerator, if there is one)")
+
+
+def load_pipeline(arguments: argparse.Namespace, task: str | None = None) -> Any:
+    from ..pipelines.loading import load
+
+    return load(arguments.model, task=task, device=arguments.device)

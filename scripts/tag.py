@@ -1,0 +1,33 @@
+"""Tag each argument, or each line of a file or of standard input."""
+
+import argparse
+import sys
+
+from .input_flags import add_text_arguments, inputs
+from .model_flags import add_model_arguments, load_pipeline
+
+_EXIT_BAD_RECORDS = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument(
+        "--format", choices=["text", "jsonl", "conll"], help="default: jsonl with --output or JSON input, else text"
+    )
+    parser.add_argument("--output", metavar="FILE", help="JSON Lines that a crash left unfinished are resumed")
+    add_text_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from ..training.bulk_tagging import tag_to_file, write_tagged
+
+    texts = inputs(arguments)
+    tagger = load_pipeline(arguments, "token-classification")
+    output_format = arguments.format or ("jsonl" if arguments.output or texts.has_fields else "text")
+    if arguments.output:
+        num_bad = tag_to_file(tagger, texts, arguments.output, output_format)
+    else:
+        num_bad = write_tagged(tagger, texts, sys.stdout.buffer, output_format)
+    if num_bad:
+        print(f"charword: {num_bad} bad records were not tagged.", file=sys.stderr)
+    return _EXIT_BAD_RECORDS if num_bad else 0

@@ -1,0 +1,37 @@
+"""Fine-tune a BERT-like encoder with word-aligned attention."""
+
+import argparse
+
+from .input_flags import read_options
+from .training_flags import add_tagging_arguments, given, trainer_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    switch = argparse.BooleanOptionalAction
+    parser.add_argument("--base", metavar="MODEL", help="the encoder (default: google-bert/bert-base-chinese)")
+    add_tagging_arguments(parser, crf_default="off", scheme_default="BIO")
+    parser.add_argument(
+        "--segmenters", nargs="*", metavar="NAME", help="default: jieba icu; `none` gives the plain encoder"
+    )
+    parser.add_argument("--user-dictionary", metavar="FILE", help="words to keep whole, one on each line")
+    parser.add_argument("--unit", choices=["character", "word"], help="what gets a tag (default: by the script)")
+    parser.add_argument("--heads", dest="num_word_heads", type=int, metavar="N", help="for each source (default: 1)")
+    parser.add_argument("--pooling-axis", choices=["queries", "keys"], help="default: queries")
+    parser.add_argument("--fuse-encoder", action=switch, help="add the encoder's own term to the fusion (default: on)")
+    parser.add_argument("--relu", dest="use_relu", action=switch, help="after each projection (default: off)")
+    parser.add_argument("--head-learning-rate", type=float, metavar="RATE", help="above the encoder (default: 3e-4)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..training.corpora.text_files import TextFile
+    from ..training.word_aligned import train_word_aligned
+
+    options = given(arguments, "base", "train", "dev", "output", "unit", "head_learning_rate", "crf_learning_rate")
+    if arguments.segmenters is not None:
+        names = ",".join(arguments.segmenters).split(",")
+        options["segmenters"] = [name for name in names if name not in ("", "none")]
+    if arguments.user_dictionary:
+        lines = TextFile(arguments.user_dictionary, arguments.encoding).lines()
+        options["user_dictionary"] = [line.split()[0] for line in lines if line.strip()]
+    config = given(arguments, "num_word_heads", "pooling_axis", "fuse_encoder", "use_relu", "use_crf", "crf_scheme")
+    train_word_aligned(**options, config=config, read_options=read_options(arguments), **trainer_arguments(arguments))

@@ -1,0 +1,61 @@
+"""The flags that every training command has, and the Trainer's own."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from .input_flags import add_corpus_arguments
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--output",
+        required=True,
+        metavar="DIR",
+        help="where checkpoints and the model go; an unfinished run in this folder is resumed",
+    )
+    parser.set_defaults(trainer_flags=[])
+    parser.epilog = (
+        "Any argument of transformers' Trainer is accepted too: --num-train-epochs, --max-steps, --learning-rate, "
+        "--per-device-train-batch-size, --seed, --save-steps, --resume-from-checkpoint, --push-to-hub, ..."
+    )
+
+
+def add_tagging_arguments(parser: argparse.ArgumentParser, *, crf_default: str, scheme_default: str) -> None:
+    parser.add_argument("--train", required=True, metavar="DATA", help="a file, or a Hub id with an optional :split")
+    parser.add_argument("--dev", metavar="DATA", help="chooses the best checkpoint (default: a tenth of train)")
+    add_training_arguments(parser)
+    parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help=f"default: {crf_default}")
+    parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help=f"its own states (default: {scheme_default})")
+    parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
+    add_corpus_arguments(parser)
+
+
+def positive(convert: Callable[[str], float]) -> Callable[[str], float]:
+    def positive_number(text: str) -> float:
+        if not (value := convert(text)) > 0:
+            raise ValueError
+        return value
+
+    return positive_number
+
+
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """The options among `names` that the user set. The defaults stand once, in the functions that take them."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def trainer_arguments(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The `TrainingArguments` that the user set."""
+    from transformers import HfArgumentParser, TrainingArguments
+
+    parser = HfArgumentParser(TrainingArguments, allow_abbrev=False, exit_on_error=False)
+    for action in parser._actions:
+        action.default = argparse.SUPPRESS
+    try:
+        parsed, unknown = parser.parse_known_args(arguments.trainer_flags)
+    except argparse.ArgumentError as error:
+        raise ValueError(str(error)) from error
+    if unknown:
+        raise ValueError(f"unrecognized arguments: {' '.join(unknown)}")
+    return vars(parsed)

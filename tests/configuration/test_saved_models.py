@@ -1,0 +1,76 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModel, AutoModelForTokenClassification, AutoTokenizer
+
+import charword
+from charword.pipelines.loading import load_pretrained
+
+PACKAGE = Path(charword.__file__).parent
+
+
+def test_travelling_modules_have_unique_names_and_need_only_transformers():
+    folders = ("configuration", "tokenization", "modeling", "pipelines")
+    modules = [file for folder in folders for file in (PACKAGE / folder).glob("[!_]*.py")]
+    assert len({file.name for file in modules}) == len(modules)
+    for file in modules:
+        assert not re.search(r"^\s*(from|import) (charword|datasets|evaluate|accelerate)\b", file.read_text(), re.M)
+
+
+def test_a_model_carries_only_its_own_family(word_aligned, lm):
+    assert not list(word_aligned.glob("*char_lm*")) and not list(lm.glob("*word_aligned*"))
+    assert set(json.loads((lm / "config.json").read_text())["auto_map"]) == {
+        "AutoConfig",
+        "AutoModel",
+        "AutoModelForCausalLM",
+    }
+
+
+def test_the_auto_classes_know_the_installed_classes(any_tagger):
+    folder = any_tagger[0]
+    for auto_class in (AutoModel, AutoModelForTokenClassification, AutoTokenizer):
+        assert type(auto_class.from_pretrained(folder, trust_remote_code=False)).__module__.startswith("charword.")
+
+
+def test_every_weight_survives_saving_and_no_pickle_is_read(any_tagger, tmp_path, monkeypatch):
+    model, tokenizer = load_pretrained(any_tagger[0])
+    model.load_state_dict({name: torch.full_like(value, 0.5) for name, value in model.state_dict().items()})
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    monkeypatch.setattr(torch, "load", None)
+    assert all((value == 0.5).all() for value in load_pretrained(tmp_path)[0].state_dict().values())
+
+
+def test_loading_runs_no_saved_code(word_aligned, tmp_path):
+    folder = shutil.copytree(word_aligned, tmp_path / "model", ignore=shutil.ignore_patterns("checkpoint-*"))
+    for file in folder.glob("*.py"):
+        file.write_text("raise SystemExit('saved code ran')")
+    assert charword.load(folder)("王芳在杭州")
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer_config.json"])
+def test_a_newer_format_is_refused(lm, tmp_path, name):
+    file = shutil.copytree(lm, tmp_path / "model") / name
+    file.write_text(json.dumps({**json.loads(file.read_text()), "format_version": 99}))
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade charword"):
+        charword.load(file.parent)
+
+
+def test_cut_weights_are_refused(lm, tmp_path):
+    file = shutil.copytree(lm, tmp_path / "model") / "model.safetensors"
+    file.write_bytes(file.read_bytes()[:-100])
+    with pytest.raises(ValueError, match="damaged or cut short"):
+        charword.load(file.parent)
+
+
+def test_a_plain_encoder_is_not_mistaken_for_ours(encoder):
+    with pytest.raises(ValueError, match="from_encoder"):
+        charword.BertWordAlignedForTokenClassification.from_pretrained(encoder)
+    with pytest.raises(ValueError, match="no saved WordAlignedTokenizer"):
+        charword.WordAlignedTokenizer.from_pretrained(encoder)
+    with pytest.raises(ValueError, match="no option 'heads'"):
+        charword.BertWordAlignedModel.from_encoder(encoder, heads=2)

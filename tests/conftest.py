@@ -1,0 +1,129 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+import toy
+from hypothesis import HealthCheck, settings
+from transformers import BertConfig, BertModel, BertTokenizer
+
+import charword
+from charword.scripts.main import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # Tiny models gain nothing from threads, and lose much on a busy machine.
+
+QUICK = {"bf16": False, "disable_tqdm": True}
+
+
+def _named_by(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return _named_by("CHARWORD_DATA")
+
+
+@pytest.fixture(scope="session")
+def flair_models():
+    return _named_by("CHARWORD_FLAIR_MODELS")
+
+
+@pytest.fixture(scope="session")
+def flair_python():
+    return _named_by("CHARWORD_FLAIR_PYTHON")
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    for language, corpus, delimiter in (("zh", toy.chinese, ""), ("en", toy.english, " ")):
+        toy.write_columns(folder / f"{language}.train", corpus(400))
+        toy.write_columns(folder / f"{language}.dev", corpus(40, seed=1))
+        toy.write_text(folder / f"{language}.txt", corpus(600, seed=2), delimiter)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def encoder(files):
+    """Like Chinese BERT, it keeps case although its vocabulary has no capitals."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(toy.VOCABULARY), max_position_embeddings=64, **sizes)).save_pretrained(
+        files / "bert"
+    )
+    vocabulary = {token: index for index, token in enumerate(toy.VOCABULARY)}
+    BertTokenizer(vocabulary, do_lower_case=False, model_max_length=64).save_pretrained(files / "bert")
+    return files / "bert"
+
+
+@pytest.fixture(scope="session")
+def word_aligned_options(files, encoder):
+    data = {"train": files / "zh.train", "dev": files / "zh.dev"}
+    return {"base": encoder, **data, "learning_rate": 5e-3, "head_learning_rate": 5e-3, **QUICK}
+
+
+@pytest.fixture(scope="session")
+def word_aligned(files, word_aligned_options):
+    charword.train_word_aligned(**word_aligned_options, output=files / "word-aligned", num_train_epochs=6)
+    return files / "word-aligned"
+
+
+@pytest.fixture(scope="session")
+def word_aligned_crf(files, word_aligned_options):
+    config = {"use_crf": True, "crf_scheme": "BIOES"}
+    charword.train_word_aligned(**word_aligned_options, output=files / "crf", config=config, num_train_epochs=6)
+    return files / "crf"
+
+
+@pytest.fixture(scope="session")
+def lm_options(files):
+    sizes = {"config": {"hidden_size": 32, "embedding_size": 16}, "sequence_length": 32}
+    return {"train": files / "en.txt", **sizes, "learning_rate": 2e-2, **QUICK}
+
+
+@pytest.fixture(scope="session")
+def lm(files, lm_options):
+    charword.train_lm(**lm_options, output=files / "lm", max_steps=150)
+    return files / "lm"
+
+
+@pytest.fixture(scope="session")
+def tagger_options(files, lm):
+    data = {"train": files / "en.train", "dev": files / "en.dev"}
+    config = {"tagger_hidden_size": 16, "tagger_input_size": 32}
+    return {"lm": lm, **data, "config": config, "learning_rate": 2e-2, "num_train_epochs": 5, **QUICK}
+
+
+@pytest.fixture(scope="session")
+def char_tagger(files, tagger_options):
+    """With every kind of feature."""
+    vectors = files / "vectors.txt"
+    vectors.write_text("oslo 1 0 0\nanna 0 1 0\nthe 0 0 1\n")
+    config = {**tagger_options["config"], "character_features": "bilstm"}
+    charword.train_tagger(**{**tagger_options, "config": config}, word_vectors=vectors, output=files / "tagger")
+    return files / "tagger"
+
+
+@pytest.fixture(scope="session", params=["word_aligned", "word_aligned_crf", "char_tagger"])
+def any_tagger(request):
+    """A saved tagger, with new sentences in its language and what joins their tokens."""
+    sentences, delimiter = (toy.english, " ") if request.param == "char_tagger" else (toy.chinese, "")
+    return request.getfixturevalue(request.param), sentences(30, seed=3), delimiter
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs the command line in this process, and returns its status, standard output and standard error."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        return main(list(map(str, arguments))), *capfd.readouterr()
+
+    return run

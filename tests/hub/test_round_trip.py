@@ -1,0 +1,87 @@
+"""Publish, use and fine-tune where charword cannot be imported, and load the result in a third process."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+import torch
+import toy
+from loopback_hub import LoopbackHub
+
+import charword
+from charword.pipelines.loading import load_pretrained
+
+SUPPORT = Path(__file__).parents[1] / "support"
+CHINESE, ENGLISH = "王芳在北京大学读书", "Anna Lund visited New York"
+
+
+@pytest.fixture
+def hub():
+    with LoopbackHub() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def python(home, *arguments, **variables):
+    environment = {**os.environ, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": "hf_dummy", **variables}
+    home.mkdir(exist_ok=True)
+    finished = subprocess.run([sys.executable, *arguments], env=environment, cwd=home, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr[-3000:]
+
+
+def without_charword(home, jobs, **variables):
+    home.mkdir()
+    (home / "jobs.json").write_text(json.dumps(jobs, default=str))
+    python(home, SUPPORT / "without_charword.py", "jobs.json", "results.json", **variables)
+    return json.loads((home / "results.json").read_text())
+
+
+def one_type(corpus):
+    return [(tokens, [tag if tag == "O" else f"{tag[0]}-NAME" for tag in tags]) for tokens, tags in corpus]
+
+
+def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_path):
+    zh, en = one_type(toy.chinese(200)), one_type(toy.english(200))
+    taggers = {
+        "softmax": (word_aligned, CHINESE, zh),
+        "crf": (word_aligned_crf, CHINESE, zh),
+        "char": (char_tagger, ENGLISH, en),
+    }
+    folders = {f"me/{name}": str(folder) for name, (folder, _, _) in taggers.items()} | {"me/lm": str(lm)}
+    push = f"from charword.scripts.main import main\nfor r, f in {folders}.items(): assert main(['push', f, r]) == 0"
+    python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
+    assert hub.private == dict.fromkeys(folders, True) and hub.commits == dict.fromkeys(folders, 1)
+    assert all(
+        name.endswith((".py", ".json", ".safetensors")) and "/" not in name
+        for files in hub.files.values()
+        for name in files
+    )
+
+    jobs = [("use_tagger", f"me/{name}", text, corpus, tmp_path / name) for name, (_, text, corpus) in taggers.items()]
+    jobs.append(("use_lm", "me/lm", "Anna visited New", en, tmp_path / "lm"))
+    *published, published_lm = without_charword(tmp_path / "second", jobs, HF_ENDPOINT=hub.url)
+    assert published_lm["words"] == ["Anna", "visited", "New"] and published_lm["generated"].endswith("York")
+
+    halves = load_pretrained(char_tagger)[0]
+    halves.load_state_dict({name: torch.full_like(value, 0.5) for name, value in halves.state_dict().items()})
+    halves.save_pretrained(tmp_path / "halves")
+    saves = ("final", "checkpoint-80")
+    jobs = [("use_tagger", tmp_path / name / save, text) for save in saves for name, (_, text, _) in taggers.items()]
+    jobs += [("use_tagger", next(word_aligned_crf.glob("checkpoint-*")), CHINESE)]
+    jobs += [("use_lm", tmp_path / "lm/checkpoint-2", "Anna visited New"), ("distinct_weights", tmp_path / "halves")]
+    *tuned, our_checkpoint, tuned_lm, weights = without_charword(tmp_path / "third", jobs, HF_HUB_OFFLINE="1")
+    assert (tuned_lm, weights, our_checkpoint["pipeline"]) == (published_lm, [0.5], "TaggingPipeline")
+
+    assert tuned[:3] == tuned[3:]
+    for (name, (folder, text, _)), before, after in zip(taggers.items(), published, tuned, strict=False):
+        expected = list(map(list, toy.found(charword.load(folder)(text))))
+        assert len(expected) == 2 and before["spans"] == before["stock spans"] == expected
+        assert after["spans"] == after["stock spans"] == [["NAME", start, end] for _, start, end in expected]
+        assert before["pipeline"] == after["pipeline"] == "TaggingPipeline"
+        assert before["frozen"] == after["frozen"] and bool(after["frozen"]) == (name == "char")
+        assert toy.found(charword.load(tmp_path / name / "final")(text)) == list(map(tuple, after["spans"]))

@@ -1,0 +1,90 @@
+import math
+
+import pytest
+import torch
+from transformers import AutoModel, BertConfig, DistilBertConfig, ElectraConfig, RobertaConfig
+
+from charword import (
+    BertWordAlignedConfig,
+    BertWordAlignedForTokenClassification,
+    BertWordAlignedModel,
+    WordAlignedTokenizer,
+)
+from charword.modeling.word_aligned_attention import MultiSourceAttention
+
+WORD_IDS = torch.tensor(
+    [
+        [[1, 2, 2, 2, 3, 4, 4], [1, 2, 3, 3, 3, 3, 4]],
+        [[1, 2, 2, 3, 0, 0, 0], [1, 2, 3, 4, 0, 0, 0]],
+        [[0, 0, 1, 2, 3, 4, 5], [0, 0, 1, 1, 1, 1, 1]],
+    ]
+).mT
+
+
+def naive(layer, config, states, word_ids):
+    """One unpadded sentence, step by step as the method is described."""
+    activation = torch.relu if config.use_relu else lambda values: values
+    fused = torch.tanh(layer.fusion(states)) if config.fuse_encoder else 0
+    for source, ids in zip(layer.sources, word_ids.T.tolist(), strict=True):
+        heads = []
+        parts = activation(source.query_key_value(states)).chunk(3, dim=1)
+        for query, key, value in zip(*(part.chunk(config.num_word_heads, dim=1) for part in parts), strict=True):
+            attention = torch.softmax(query @ key.T / math.sqrt(query.shape[1]), dim=1)
+            lines = attention if config.pooling_axis == "queries" else attention.T
+            pooled = []
+            for word in ids:
+                group = torch.stack([line for line, other in zip(lines, ids, strict=True) if other == word])
+                pooled.append(source.max_share * group.max(0).values + (1 - source.max_share) * group.mean(0))
+            heads.append(torch.stack(pooled, dim=0 if config.pooling_axis == "queries" else 1) @ value)
+        fused = fused + torch.tanh(layer.fusion(activation(source.output(torch.cat(heads, dim=1)))))
+    return fused
+
+
+@pytest.mark.parametrize("heads", [1, 3, 12])
+@pytest.mark.parametrize("axis", ["queries", "keys"])
+@pytest.mark.parametrize(("fuse_encoder", "use_relu"), [(False, False), (True, True), (True, False)])
+def test_the_layer_equals_a_naive_loop(heads, axis, fuse_encoder, use_relu):
+    torch.manual_seed(0)
+    options = {"num_word_heads": heads, "pooling_axis": axis, "fuse_encoder": fuse_encoder, "use_relu": use_relu}
+    config = BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24), **options)
+    layer = MultiSourceAttention(config).double().eval()
+    layer.sources[0].max_share.data.fill_(0.8)
+    states = (3 * torch.randn(3, 7, 24, dtype=torch.double)).requires_grad_()
+    real = WORD_IDS[..., 0] > 0
+
+    result = layer(states, WORD_IDS)[real]
+    expected = torch.cat([naive(layer, config, states[row, real[row]], WORD_IDS[row, real[row]]) for row in range(3)])
+    torch.testing.assert_close(result, expected)
+    inputs, direction = [states, *layer.parameters()], torch.randn_like(result)
+    torch.testing.assert_close(*(torch.autograd.grad(values, inputs, direction) for values in (result, expected)))
+
+
+def test_attention_that_underflows_has_finite_gradients():
+    layer = MultiSourceAttention(BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24)))
+    layer(1e3 * torch.randn(3, 7, 24), WORD_IDS).sum().backward()
+    assert all(parameter.grad.isfinite().all() for parameter in layer.parameters())
+
+
+def test_without_segmenters_the_model_is_the_plain_encoder(encoder):
+    inputs = WordAlignedTokenizer.from_encoder(encoder, segmenters=[])("王芳在杭州", return_tensors="pt")
+    plain = AutoModel.from_pretrained(encoder)(inputs["input_ids"]).last_hidden_state
+    assert torch.equal(BertWordAlignedModel.from_encoder(encoder, segmenters=[])(**inputs).last_hidden_state, plain)
+
+
+def test_word_ids_must_match_the_segmenters(encoder):
+    inputs = WordAlignedTokenizer.from_encoder(encoder, segmenters=["jieba"])("王芳", return_tensors="pt")
+    with pytest.raises(ValueError, match=r"shape \[1, 4, 2\]"):
+        BertWordAlignedModel.from_encoder(encoder)(**inputs)
+
+
+@pytest.mark.parametrize("config_class", [DistilBertConfig, ElectraConfig, RobertaConfig])
+def test_other_encoders_train_and_reload(config_class, encoder, tmp_path):
+    config = config_class(vocab_size=200, hidden_size=16, num_hidden_layers=1, num_attention_heads=2, pad_token_id=0)
+    AutoModel.from_config(config).save_pretrained(tmp_path / "encoder")
+    model = BertWordAlignedForTokenClassification.from_encoder(tmp_path / "encoder", num_labels=3, use_crf=True)
+    inputs = WordAlignedTokenizer.from_encoder(encoder)("王芳在杭州", return_tensors="pt")
+    output = model(**inputs, labels=torch.ones_like(inputs["input_ids"]))
+    output.loss.backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())
+    model.save_pretrained(tmp_path / "model")
+    torch.testing.assert_close(type(model).from_pretrained(tmp_path / "model")(**inputs).logits, output.logits)

@@ -1,0 +1,77 @@
+"""A stand-in for the Hugging Face Hub on the loopback address, which keeps repositories in memory."""
+
+import base64
+import hashlib
+import json
+import re
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+_REPO = r"([^/]+/[^/]+)"
+
+
+class LoopbackHub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.files = {}
+        self.private = {}
+        self.commits = {}
+
+    def sha(self, repo):
+        return hashlib.sha1(f"{repo} {self.commits[repo]}".encode()).hexdigest()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        hub, path = self.server, urlsplit(self.path).path
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if path == "/api/repos/create":
+            request = json.loads(body)
+            repo = f"{request.get('organization') or 'user'}/{request['name']}"
+            hub.files.setdefault(repo, {})
+            hub.commits.setdefault(repo, 0)
+            hub.private.setdefault(repo, bool(request.get("private")) or request.get("visibility") == "private")
+            self._send({"url": f"{hub.url}/{repo}"})
+        elif path.endswith("/preupload/main"):
+            files = json.loads(body)["files"]
+            self._send({"files": [{**file, "uploadMode": "regular", "shouldIgnore": False} for file in files]})
+        elif found := re.fullmatch(rf"/api/models/{_REPO}/commit/main", path):
+            for entry in map(json.loads, body.splitlines()):
+                if entry["key"] == "file":
+                    hub.files[found[1]][entry["value"]["path"]] = base64.b64decode(entry["value"]["content"])
+            hub.commits[found[1]] += 1
+            sha = hub.sha(found[1])
+            self._send({"commitUrl": f"{hub.url}/{found[1]}/commit/{sha}", "commitOid": sha})
+        else:
+            self._send({})
+
+    def do_GET(self):
+        hub, path = self.server, unquote(urlsplit(self.path).path)
+        found = re.fullmatch(rf"(?:/api/models)?/{_REPO}(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path)
+        if not found or found[1] not in hub.files:
+            return self._send({}, 404, {"X-Error-Code": "RepoNotFound"})
+        repo, action, name = found.groups()
+        files, headers = hub.files[repo], {"X-Repo-Commit": hub.sha(repo)}
+        if action == "resolve" and name in files:
+            return self._send(files[name], 200, {**headers, "ETag": hashlib.sha1(files[name]).hexdigest()})
+        if action == "tree" and not name:
+            return self._send([{"type": "file", "path": name, "size": len(files[name]), "oid": "0"} for name in files])
+        if action in ("resolve", "tree"):
+            return self._send({}, 404, {**headers, "X-Error-Code": "EntryNotFound"})
+        return self._send({"id": repo, "sha": hub.sha(repo), "siblings": [{"rfilename": name} for name in files]})
+
+    def do_HEAD(self):
+        self.do_GET()
+
+    def _send(self, content, status=200, headers=None):
+        body = content if isinstance(content, bytes) else json.dumps(content).encode()
+        self.send_response(status)
+        for name, value in {**(headers or {}), "Content-Length": len(body)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass

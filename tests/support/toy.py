@@ -1,0 +1,75 @@
+"""Small invented corpora, which tiny models learn in seconds."""
+
+import random
+import string
+
+from charword.configuration.tag_schemes import Span, tags_from_spans
+
+CHINESE = {
+    "PER": ["王芳", "李明", "张三丰", "陈小红", "Anna"],
+    "LOC": ["杭州", "上海", "黑龙江", "西安"],
+    "ORG": ["北京大学", "人民银行", "IBM公司"],
+    "O": ["在", "去了", "喜欢", "和", "读书", "我", "今天", "2023年", "，", "工作", "。"],
+}
+ENGLISH = {
+    "PER": ["Anna", "Anna Lund", "Johansson", "Peter Smithson", "Zoë"],
+    "LOC": ["Oslo", "New York", "Bergen", "U.S."],
+    "O": ["left", "visited", "and", "the", "in", "today", ",", "likes", "met", "."],
+}
+HAN = sorted({character for words in CHINESE.values() for word in words for character in word if ord(character) > 127})
+WORD_PIECES = [
+    "anna",
+    "lund",
+    "johan",
+    "##sson",
+    "smith",
+    "##son",
+    "os",
+    "##lo",
+    "berg",
+    "##en",
+    "new",
+    "york",
+    "peter",
+]
+WORD_PIECES += ["zoë", "2023", "bei", "##jing", *(word for word in ENGLISH["O"] if len(word) > 1)]
+VOCABULARY = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *HAN, *string.ascii_lowercase, *string.digits]
+VOCABULARY += [*string.punctuation, *WORD_PIECES]
+
+
+def sentences(lexicon, split, count, seed):
+    """Tokens and BIO tags. `split` turns a phrase into tokens."""
+    chance = random.Random(seed)
+    kinds = [kind for kind in lexicon if kind != "O"]
+    for _ in range(count):
+        tokens, spans = [], []
+        for _ in range(chance.randint(2, 10)):
+            kind = "O" if (spans and spans[-1].end == len(tokens)) or chance.random() < 0.55 else chance.choice(kinds)
+            phrase = split(chance.choice(lexicon[kind]))
+            if kind != "O":
+                spans.append(Span(len(tokens), len(tokens) + len(phrase), kind))
+            tokens += phrase
+        yield tokens, tags_from_spans(spans, len(tokens))
+
+
+def chinese(count, seed=0):
+    return list(sentences(CHINESE, list, count, seed))
+
+
+def english(count, seed=0):
+    return list(sentences(ENGLISH, str.split, count, seed))
+
+
+def write_columns(path, corpus):
+    lines = ("".join(f"{token} {tag}\n" for token, tag in zip(*sentence, strict=True)) for sentence in corpus)
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def write_text(path, corpus, delimiter=" "):
+    path.write_text("".join(delimiter.join(tokens) + "\n" for tokens, _ in corpus), encoding="utf-8")
+    return path
+
+
+def found(entities):
+    return [(entity["entity_group"], entity["start"], entity["end"]) for entity in entities]

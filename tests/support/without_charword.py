@@ -1,0 +1,72 @@
+"""What a user does with published models, in a process that cannot import charword. Prints its results as JSON."""
+
+import json
+import sys
+from pathlib import Path
+
+sys.modules["charword"] = None
+
+import recipe  # noqa: E402
+import torch  # noqa: E402
+import transformers  # noqa: E402
+from transformers import AutoModel, AutoModelForCausalLM, AutoModelForTokenClassification, AutoTokenizer, pipeline  # noqa: E402
+
+REMOTE = {"trust_remote_code": True}
+
+
+def spans(entities):
+    return [[entity["entity_group"], entity["start"], entity["end"]] for entity in entities]
+
+
+def use_tagger(name, text, corpus=None, output=None):
+    tokenizer = AutoTokenizer.from_pretrained(name, **REMOTE)
+    model = AutoModelForTokenClassification.from_pretrained(name, **REMOTE)
+    ours = pipeline("token-classification", name, **REMOTE)
+    stock = pipeline("ner", model=model, tokenizer=tokenizer, aggregation_strategy="simple")
+    result = {
+        "pipeline": type(ours).__name__,
+        "spans": spans(ours(text)),
+        "stock spans": spans(stock(text)),
+        "states": AutoModel.from_pretrained(name, **REMOTE)(
+            **tokenizer(text, return_tensors="pt")
+        ).last_hidden_state.ndim,
+        "frozen": sum(not parameter.requires_grad for parameter in model.parameters()),
+    }
+    if corpus:
+        labels = dict(enumerate(["O", "B-NAME", "I-NAME"]))
+        options = {"id2label": labels, "label2id": {label: index for index, label in labels.items()}}
+        model = AutoModelForTokenClassification.from_pretrained(name, **options, ignore_mismatched_sizes=True, **REMOTE)
+        steps = {"max_steps": 80, "save_strategy": "steps", "save_steps": 80, "learning_rate": 1e-2}
+        recipe.fine_tune(model, tokenizer, corpus, output, **steps).save_model(f"{output}/final")
+    return result
+
+
+def use_lm(name, text, corpus=None, output=None):
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(name, **REMOTE),
+        AutoModelForCausalLM.from_pretrained(name, **REMOTE),
+    )
+    if corpus:
+        transformers.Trainer(
+            model,
+            transformers.TrainingArguments(output, max_steps=2, use_cpu=True, disable_tqdm=True),
+            data_collator=transformers.DataCollatorForLanguageModeling(tokenizer, mlm=False),
+            train_dataset=[tokenizer(words, is_split_into_words=True) for words, _ in corpus],
+            processing_class=tokenizer,
+        ).train()
+    return {
+        "words": [word["word"] for word in pipeline("feature-extraction", name, **REMOTE)(text)],
+        "generated": pipeline("text-generation", name, **REMOTE)(text, max_new_tokens=4, do_sample=False)[0][
+            "generated_text"
+        ],
+    }
+
+
+def distinct_weights(name):
+    weights = AutoModelForTokenClassification.from_pretrained(name, **REMOTE).state_dict().values()
+    return torch.cat([weight.flatten() for weight in weights]).unique().tolist()
+
+
+torch.set_num_threads(1)
+jobs = json.loads(Path(sys.argv[1]).read_text())
+Path(sys.argv[2]).write_text(json.dumps([globals()[function](*arguments) for function, *arguments in jobs]))

@@ -1,0 +1,103 @@
+"""The inputs of `charword tag` and `charword embed`, read lazily."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from ..pipelines.windows import Text
+from .corpora import field_names
+from .corpora.reader import load_corpus
+from .corpora.records import text_field
+from .corpora.sentences import ReadOptions
+from .corpora.text_files import Source, TextFile
+
+_MAX_CHARACTERS_AHEAD = 500_000
+
+
+class Record(NamedTuple):
+    text: Text
+    fields: dict[str, Any]
+    """What the output repeats of the input."""
+    is_bad: bool = False
+
+
+class Inputs(NamedTuple):
+    records: Iterable[Record]
+    pre_split: bool = False
+    has_fields: bool = False
+    may_stall: bool = False
+    """Whether the records come from a pipe or a terminal, whose writer may be waiting for results."""
+
+    def groups(self) -> Iterator[Iterable[Record]]:
+        """Runs of records that can be batched together without waiting for input."""
+        return _as_they_arrive(self.records) if self.may_stall else iter([self.records])
+
+
+def text_inputs(texts: Iterable[str]) -> Inputs:
+    return Inputs(Record(text, {"text": text}) for text in texts)
+
+
+def file_inputs(source: Source, input_format: str | None, field: str | None, options: ReadOptions) -> Inputs:
+    """`input_format` is `text`, `jsonl` or `corpus`. By default, a `field` or the name `*.jsonl` means `jsonl`."""
+    if input_format == "corpus":
+        if hasattr(source, "read"):
+            raise ValueError("A corpus is read from a file or a dataset. Give --input.")
+        sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]  # type: ignore[arg-type]
+        return Inputs((Record(tokens, {"tokens": tokens}) for tokens in sentences), pre_split=True)
+    file = TextFile(source, options.encoding)
+    is_jsonl = input_format == "jsonl" or (
+        not input_format and (field or file.name.removesuffix(".gz").endswith(".jsonl"))
+    )
+    records = (
+        _json_records(file, (field,) if field else field_names.TEXT) if is_jsonl else text_inputs(file.lines()).records
+    )
+    return Inputs(records, has_fields=bool(is_jsonl), may_stall=hasattr(source, "seekable") and not source.seekable())
+
+
+def _json_records(file: TextFile, names: tuple[str, ...]) -> Iterator[Record]:
+    for number, line in enumerate(file.unchecked_lines(), 1):
+        if line.strip():
+            try:
+                fields, text = text_field(file.checked(line, number), names)
+            except ValueError as error:
+                cause = str(error).removeprefix(f"{file.name}, line {number}: ")
+                yield Record("", {"line": number, "error": cause, "input": line}, is_bad=True)
+            else:
+                yield Record(text, fields)
+
+
+def _as_they_arrive(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """A thread reads ahead, within a budget, and each group is all that has come so far."""
+    changed = threading.Condition()
+    waiting: list[Record] = []
+    ending: list[Exception | None] = []
+    size = 0
+
+    def read() -> None:
+        nonlocal size
+        failure = None
+        try:
+            for record in records:
+                with changed:
+                    changed.wait_for(lambda: size < _MAX_CHARACTERS_AHEAD)  # noqa: B023
+                    waiting.append(record)
+                    size += len(record.text) + 20
+                    changed.notify()
+        except Exception as error:
+            failure = error
+        with changed:
+            ending.append(failure)
+            changed.notify()
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        with changed:
+            changed.wait_for(lambda: waiting or ending)
+            group, waiting[:], size = waiting[:], [], 0
+            changed.notify()
+        if group:
+            yield group
+        elif ending[0]:
+            raise ending[0]
+        else:
+            return

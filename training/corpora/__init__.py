@@ -1,0 +1,1 @@
+"""Reads corpora and text as people keep them."""

@@ -1,0 +1,60 @@
+"""Splits the lines of a column file or a spreadsheet into cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+from io import StringIO
+
+from .sentences import Reading
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells. A blank line has none."""
+
+SAMPLE_LINES = 5000
+# Only these separate columns. Other white space, such as U+3000, can be a token.
+_SPACES = re.compile(r"[ \t]+")
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+
+
+def split_on_spaces(line: str) -> list[str]:
+    return _SPACES.split(line.strip(" \t")) if line and not line.isspace() else []
+
+
+def column_rows(lines: list[str], *, quoted: bool) -> Iterator[Row]:
+    """Cells between tabs, if most lines have one, or else between spaces. `quoted` undoes a spreadsheet's quoting."""
+    sample = [line.strip() for line in lines[:SAMPLE_LINES] if line.strip() and not line.startswith("#")]
+    by_tabs = 2 * sum("\t" in line for line in sample) > len(sample)
+    for number, line in enumerate(lines, 1):
+        if by_tabs and "\t" in line and not line.isspace():
+            cells = line.rstrip(" \t").split("\t")
+            if " " in line:
+                cells = [cell.strip(" ") for cell in cells]
+        else:
+            cells = split_on_spaces(line)
+            if len(cells) == 1 and line.startswith("  "):  # The token is itself a space.
+                cells = ["", *cells]
+        if quoted and '"' in line:
+            cells = [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+        yield number, cells
+
+
+def csv_delimiter(lines: list[str]) -> str | None:
+    """The one of comma, semicolon and tab that most lines hold, if there is one."""
+    sample = [line for line in lines[:SAMPLE_LINES] if line.strip()]
+    holding = {delimiter: sum(delimiter in line for line in sample) for delimiter in "\t;,"}
+    delimiter = max(holding, key=holding.__getitem__)
+    return delimiter if 2 * holding[delimiter] > len(sample) else None
+
+
+def csv_rows(text: str, delimiter: str, reading: Reading) -> Iterator[Row]:
+    records = csv.reader(StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = 1
+    try:
+        for record in records:
+            cells = [cell.strip(" \t") for cell in record]
+            while cells and not cells[-1].strip():
+                cells.pop()
+            yield number, cells
+            number = records.line_num + 1
+    except csv.Error as error:
+        raise reading.error(number, f"is not valid CSV ({error}). Check the quotation marks.") from error

@@ -1,0 +1,65 @@
+"""What every layout's parser takes and gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...configuration.tag_schemes import Span
+from .text_files import InputError
+
+LAYOUTS = ("columns", "conllu", "csv", "two-lines", "chunks", "json")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each overrides what the reader would work out by itself.
+
+    Args:
+        layout: One of `LAYOUTS`.
+        token_column: The name of a column or JSON field, or a column's number from 1 (from -1 at the end).
+        tag_column: The same, for the tags or spans.
+        tag_names: The tags that numbers stand for, where a corpus has numbers without names.
+    """
+
+    layout: str | None = None
+    encoding: str | None = None
+    token_column: str | int | None = None
+    tag_column: str | int | None = None
+    tag_names: tuple[str, ...] | None = None
+
+
+class Sentence(NamedTuple):
+    """Has `tags` as they were written, or else `spans` over its tokens."""
+
+    tokens: Sequence[str]
+    tags: list[str] | None
+    lines: list[int]
+    """The line of each token, or one line for them all."""
+    document: int = 0
+    spans: list[Span] | None = None
+
+    def line_of(self, token: int) -> int:
+        return self.lines[min(token, len(self.lines) - 1)]
+
+
+class Problem(NamedTuple):
+    line: int
+    kind: str
+    detail: str
+
+
+@dataclass
+class Reading:
+    """One corpus as it is being read, with all that was decided or mended on the way."""
+
+    name: str
+    options: ReadOptions
+    found: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    counts_records: bool = False
+    """Whether positions are the numbers of records, as in a dataset, rather than of lines."""
+
+    def error(self, line: int | None, cause: str) -> InputError:
+        if line and self.counts_records:
+            return InputError(f"{self.name}, record {line}", None, cause)
+        return InputError(self.name, line, cause)

@@ -1,0 +1,1 @@
+"""Converts Flair checkpoints, without Flair and without running their pickles."""

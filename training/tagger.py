@@ -1,0 +1,191 @@
+"""Trains a BiLSTM-CRF tagger on a character language model."""
+
+import logging
+from collections import Counter
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from transformers import set_seed
+
+from ..pipelines.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
+from ..pipelines.tagging_pipeline import TaggingPipeline
+from ..pipelines.windows import EncodedWindow
+from .corpora.reader import Data
+from .corpora.sentences import ReadOptions
+from .corpora.splits import read_splits
+from .examples import encode_corpus, label_set, labelled
+from .run_folder import RunFolder
+from .trainer import TaggerTrainer, training_arguments
+from .vector_cache import with_lm_vectors
+from .word_vectors import read_word_vectors
+
+logger = logging.getLogger(__name__)
+
+_DEFAULTS = {
+    "num_train_epochs": 20,
+    "per_device_train_batch_size": 32,
+    "learning_rate": 2e-3,
+    "warmup_steps": 0.05,
+    "weight_decay": 0.05,
+    "max_grad_norm": 1.0,
+}
+_CONTINUED_DEFAULTS = {"num_train_epochs": 10, "learning_rate": 5e-4}
+_LM_OPTIONS = (
+    *("vocab_size", "directions", "embedding_size", "hidden_size", "num_hidden_layers", "projection_size"),
+    *("with_whitespace", "pad_token_id", "bos_token_id", "eos_token_id", "space_token_id"),
+)
+_LEARNT_VECTOR_SIZE = 64
+_WINDOWS_FOR_STATISTICS = 1000
+_NOTABLE_UNKNOWN_SHARE = 0.005
+
+
+def train_tagger(
+    *,
+    lm: Location | None = None,
+    base: Location | None = None,
+    train: Data,
+    dev: Data | None = None,
+    output: Location,
+    read_options: ReadOptions | None = None,
+    word_vectors: Location | None = None,
+    max_word_vectors: int | None = None,
+    string_embeddings: bool = True,
+    config: dict[str, Any] | None = None,
+    lm_learning_rate: float = 2e-4,
+    crf_learning_rate: float = 1e-2,
+    **trainer_arguments: Any,
+) -> TaggingPipeline:
+    """Train a tagger, save the best one on `dev` in `output`, and return its pipeline.
+
+    If `output` holds the checkpoints of an unfinished run, that run is resumed.
+
+    Args:
+        lm: The character LM under a new tagger. A tagger also serves, for the LM inside it.
+        base: Instead of `lm`, a tagger to go on training. With new labels, its last layer starts afresh.
+        word_vectors: A GloVe, word2vec or fastText file, whose first `max_word_vectors` are stacked with the LM's.
+        string_embeddings: Whether to use the LM's vectors. Without them, `lm` gives only the tokenizer.
+        config: Options of `CharLMConfig`, such as `{"character_features": "bilstm"}` or `{"freeze_lm": False}`.
+        lm_learning_rate: For an LM that is not frozen.
+        crf_learning_rate: For the CRF's transitions.
+        trainer_arguments: Any of `transformers.TrainingArguments`.
+    """
+    if (lm is None) == (base is None):
+        raise ValueError("Give either --lm, for a new tagger, or --base, to go on training one.")
+    if base and (word_vectors or not string_embeddings):
+        raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
+    folder = RunFolder(output)
+    arguments = training_arguments(folder, {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}, trainer_arguments)
+    source, tokenizer = load_pretrained(lm or base or "")
+    if not isinstance(source, CharLMForTokenClassification) and (base or not isinstance(source.config, CharLMConfig)):
+        wanted = "a tagger on a character LM" if base else "a character LM"
+        raise ValueError(f"{lm or base} is a {type(source).__name__}, not {wanted}.")
+    train, dev = read_splits(train, dev, read_options)
+    _report_unknown_characters(train, tokenizer)
+
+    set_seed(arguments.seed)
+    if base:
+        model = _continued_tagger(source, label_set(train), config or {})
+    else:
+        words, vectors = _static_vectors(word_vectors, max_word_vectors, train, tokenizer)
+        tokenizer = tokenizer.extended(words=words)
+        options = {"freeze_word_vectors": word_vectors is not None, **(config or {})}
+        model = _new_tagger(source, label_set(train), vectors, options, string_embeddings)
+
+    windows, dev_windows = encode_corpus(train, tokenizer), encode_corpus(dev, tokenizer)
+    if model.config.directions:
+        embedder = load(model, tokenizer, task="feature-extraction", device=arguments.device)
+        if model.config.freeze_lm:
+            windows, dev_windows = with_lm_vectors(windows, embedder), with_lm_vectors(dev_windows, embedder)
+        if not base:
+            _fit_standardisation(model, windows, embedder)
+    TaggerTrainer(
+        model,
+        tokenizer,
+        arguments,
+        folder=folder,
+        examples=labelled(windows, train, model.config.labels),
+        dev=dev,
+        dev_windows=dev_windows,
+        learning_rates={"head.crf.": crf_learning_rate, "char_lm.": lm_learning_rate},
+    ).run()
+    return load(output, device=arguments.device)
+
+
+def _static_vectors(
+    path: Location | None, limit: int | None, train: Dataset, tokenizer: Any
+) -> tuple[list[str], torch.Tensor]:
+    if path is not None:
+        words, vectors = read_word_vectors(path, limit)
+        return list(map(tokenizer.speller.normalized, words)), torch.from_numpy(vectors)
+    words = []
+    if tokenizer.speller.strokes:  # 人, 入 and 八 have the same strokes, so each character learns a vector too.
+        counts = Counter(tokenizer.speller.normalized("".join(chain.from_iterable(train["tokens"][:]))))
+        words = sorted(character for character, count in counts.items() if count > 1)
+    return words, torch.randn(len(words), _LEARNT_VECTOR_SIZE)
+
+
+def _new_tagger(
+    source: Any, labels: list[str], vectors: torch.Tensor, options: dict[str, Any], string_embeddings: bool
+) -> CharLMForTokenClassification:
+    options = {**{name: getattr(source.config, name) for name in _LM_OPTIONS}, **options}
+    if not string_embeddings:
+        options["directions"] = []
+    if len(vectors):
+        options.update(word_vocab_size=len(vectors) + 1, word_vector_size=vectors.shape[1])
+    elif not options["directions"] and not options.get("character_features"):
+        raise ValueError("Without string embeddings, the tagger needs --word-vectors or --character-features.")
+    model = CharLMForTokenClassification(CharLMConfig.from_options(**options, id2label=dict(enumerate(labels))))
+    if string_embeddings:
+        model.char_lm.load_state_dict(source.base_model.state_dict())
+    if model.word_vectors is not None:
+        # At unit variance, they weigh as much as the LM's standardised features.
+        table = torch.cat([torch.zeros_like(vectors[:1]), vectors / vectors.std().clamp(min=1e-8)])
+        model.word_vectors.load_state_dict({"weight": table})
+    return model
+
+
+def _continued_tagger(source: Any, labels: list[str], options: dict[str, Any]) -> CharLMForTokenClassification:
+    keeps_head = set(labels) <= set(source.config.labels)
+    kept = {name: getattr(source.config, name) for name in CharLMConfig.option_names()}
+    if not keeps_head:
+        logger.info("The corpus has labels that the tagger lacks, so its last layer starts afresh.")
+    id2label = dict(enumerate(source.config.labels if keeps_head else labels))
+    model = CharLMForTokenClassification(CharLMConfig.from_options(**{**kept, **options}, id2label=id2label))
+    weights = source.state_dict()
+    if not keeps_head:
+        weights = {name: value for name, value in weights.items() if not name.startswith("head.")}
+        weights |= model.head.state_dict(prefix="head.")
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ValueError(
+            f"A tagger that is trained further keeps its layers, so {list(options)} cannot be set."
+        ) from error
+    return model
+
+
+def _fit_standardisation(model: Any, windows: list[EncodedWindow], embedder: Any) -> None:
+    sample = windows[:: max(len(windows) // _WINDOWS_FOR_STATISTICS, 1)]
+    if not model.config.freeze_lm:
+        sample = with_lm_vectors(sample, embedder)
+    vectors = np.concatenate([window.inputs["lm_vectors"] for window in sample], dtype=np.float32)
+    model.standardisation.fit(torch.from_numpy(vectors))
+
+
+def _report_unknown_characters(corpus: Dataset, tokenizer: Any) -> None:
+    counts: Counter[str] = Counter()
+    for token, count in Counter(chain.from_iterable(corpus["tokens"][:])).items():
+        for symbol in tokenizer.speller.units[token.strip()].symbols:
+            counts[symbol] += count
+    known = set(tokenizer.symbols)
+    unknown = Counter({symbol: count for symbol, count in counts.items() if symbol not in known})
+    if unknown.total() > _NOTABLE_UNKNOWN_SHARE * counts.total():
+        logger.warning(
+            "%.1f%% of the corpus's characters are unknown to the LM, most often %s. "
+            "`charword train lm --base` on text like this adds them.",
+            100 * unknown.total() / counts.total(),
+            ", ".join(f"{symbol!r} ({count:,})" for symbol, count in unknown.most_common(10)),
+        )

@@ -1,0 +1,62 @@
+"""Runs a frozen LM over a corpus once, and keeps its word vectors for every epoch."""
+
+import logging
+import os
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import PartialState
+from huggingface_hub import cached_assets_path
+from tqdm.auto import tqdm
+
+from ..pipelines.embedding_pipeline import EmbeddingPipeline
+from ..pipelines.windows import EncodedWindow
+from .run_folder import fingerprint
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES_IN_MEMORY = 1 << 30
+# An LSTM's state lies in [-1, 1], where half precision is exact to three digits.
+_DTYPE = np.float16
+
+
+def with_lm_vectors(windows: list[EncodedWindow], embedder: EmbeddingPipeline) -> list[EncodedWindow]:
+    """The windows with `lm_vectors` among their inputs. A large cache is a file, which later runs find again."""
+    every_unit = [window._replace(tokens=window.unit_tokens) for window in windows]
+    edges = np.cumsum([0, *(len(window.tokens) for window in every_unit)])
+    shape = (int(edges[-1]), embedder.model.config.lm_vector_size)
+
+    def fill(vectors: np.ndarray) -> None:
+        embedded = tqdm(embedder.run_windows(every_unit), "Embedding", len(windows), leave=False, disable=None)
+        for start, (_, values) in zip(edges, embedded, strict=False):
+            vectors[start : start + len(values)] = values
+
+    if shape[0] * shape[1] * np.dtype(_DTYPE).itemsize <= MAX_BYTES_IN_MEMORY:
+        fill(vectors := np.empty(shape, _DTYPE))
+    else:
+        path = cached_assets_path("charword", "lm-vectors") / f"{_key(windows, embedder.model.base_model)}.npy"
+        with PartialState().local_main_process_first():
+            if not path.exists():
+                unfinished = path.with_suffix(f".{os.getpid()}.unfinished")
+                try:
+                    fill(written := np.lib.format.open_memmap(unfinished, "w+", _DTYPE, shape))
+                    written.flush()
+                    unfinished.replace(path)
+                finally:
+                    unfinished.unlink(missing_ok=True)
+        logger.info("The LM's vectors are cached in %s", path)
+        vectors = np.load(path, mmap_mode="r")
+    return [
+        window._replace(inputs={**window.inputs, "lm_vectors": vectors[start:end]})
+        for window, start, end in zip(windows, edges, edges[1:], strict=False)
+    ]
+
+
+def _key(windows: list[EncodedWindow], lm: Any) -> str:
+    """The token ids and roles stand for both the corpus and the tokenizer."""
+    reading = repr((list(lm.config.directions), lm.config.with_whitespace)).encode()
+    weights = (weight.cpu().contiguous().view(torch.uint8).numpy().tobytes() for weight in lm.state_dict().values())
+    tokens = (window.inputs[name].tobytes() for window in windows for name in ("input_ids", "token_roles"))
+    return fingerprint(chain([reading], weights, tokens))
