@@ -6,11 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import GenerationMixin, PreTrainedModel, initialization
+from transformers import GenerationMixin, initialization
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.saved_format import IGNORED_LABEL
+from .kernels import FastLinear
+from .modeling_base import CharwordPreTrainedModel
 from .ragged import length_mask, reverse, take, true_positions
 from .recurrent_lm import LSTMState, RecurrentLM
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
@@ -78,17 +80,19 @@ class _Readings:
         return (self.lengths[:, None] - 1 - self._forward_steps).clamp(min=0)
 
     def unit_steps(self, units: Units, direction: str) -> Tensor:
-        """[batch, units], the step that gives each word's vector: just after the word, in reading order."""
+        """[batch, units], the step that gives each word's vector: just after the word, in reading order.
+
+        That of a padding unit is the batch's last step, where little else is collected.
+        """
         ends = take(self.token_steps(direction), units.last_tokens if direction == "forward" else units.first_tokens)
-        return torch.minimum(ends + self.config.with_whitespace, (self.lengths[:, None] - 1).clamp(min=0))
+        steps = torch.minimum(ends + int(self.config.with_whitespace), (self.lengths[:, None] - 1).clamp(min=0))
+        return steps.masked_fill(~units.mask, self._attended.shape[1] - 1)
 
 
-class CharLMPreTrainedModel(PreTrainedModel):
+class CharLMPreTrainedModel(CharwordPreTrainedModel):
     config_class = CharLMConfig
     base_model_prefix = "char_lm"
-    accepts_loss_kwargs = False  # The loss is a mean, which the Trainer has to scale under gradient accumulation.
-    # The padded size of a batch at which tagging is fastest on a CPU.
-    batch_tokens = 8192
+    batch_tokens = 32768
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -125,8 +129,12 @@ class CharLMModel(CharLMPreTrainedModel):
     ) -> CharLMOutput:
         """`word_vector_ids` are read by the tagger alone, and accepted so that a tokenizer's output can be passed."""
         readings = self._readings(input_ids, attention_mask)
-        outputs = [(way, lm(readings.arrange(input_ids, way))[0]) for way, lm in self._directions()]
+        outputs = [
+            (way, lm.outputs_at(readings.arrange(input_ids, way), readings.lengths)) for way, lm in self._directions()
+        ]
         states = torch.cat([take(output, readings.token_steps(way)) for way, output in outputs], dim=2)
+        if attention_mask is not None:
+            states = states * attention_mask[..., None]
         if token_roles is None:
             return CharLMOutput(last_hidden_state=states)
         units = Units.from_roles(token_roles)
@@ -160,7 +168,7 @@ class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
         super().__init__(config)
         self.char_lm = CharLMModel(config)
         self.dropout = nn.Dropout(config.lm_dropout)
-        self.decoders = nn.ModuleList(nn.Linear(config.state_size, config.vocab_size) for _ in config.directions)
+        self.decoders = nn.ModuleList(FastLinear(config.state_size, config.vocab_size) for _ in config.directions)
         self.post_init()
 
     def predict_next(
@@ -242,7 +250,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         self.feature_dropout = nn.Sequential(
             SharedDropout(config.word_dropout, 2), SharedDropout(config.feature_dropout)
         )
-        self.projection = nn.Linear(size, config.tagger_input_size) if config.tagger_input_size else None
+        self.projection = FastLinear(size, config.tagger_input_size) if config.tagger_input_size else None
         self.input_dropout = SharedDropout(config.input_dropout)
         sizes = [config.tagger_input_size or size, *[2 * config.tagger_hidden_size] * config.tagger_layers]
         self.layers = nn.ModuleList(BiLSTM(size, config.tagger_hidden_size) for size in sizes[:-1])

@@ -11,20 +11,20 @@ from transformers.utils import can_return_tuple
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
 from ..configuration.saved_format import TokenRole
+from .kernels import use_fast_linears
+from .modeling_base import CharwordPreTrainedModel
 from .ragged import take
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
 from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention
 
 
-class BertWordAlignedPreTrainedModel(PreTrainedModel):
+class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
     config_class = BertWordAlignedConfig
     base_model_prefix = "word_aligned"
-    accepts_loss_kwargs = False  # The loss is a mean, which the Trainer has to scale under gradient accumulation.
     _supports_sdpa = True
     supports_gradient_checkpointing = True
-    # The padded size of a batch at which tagging is fastest on a CPU.
-    batch_tokens = 2048
+    batch_tokens = 1024
 
     @classmethod
     def from_encoder(cls, encoder: str | os.PathLike[str], **options: Any) -> Any:
@@ -43,7 +43,7 @@ class BertWordAlignedPreTrainedModel(PreTrainedModel):
         if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
             raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
         model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))
-        model.base_model.encoder = _without_pooler(pretrained)
+        model.base_model.encoder = _adapted(pretrained)
         return model.eval()
 
     @torch.no_grad()
@@ -60,7 +60,7 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         config.check_options()
-        self.encoder = _without_pooler(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
+        self.encoder = _adapted(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
         self.word_attention = MultiSourceAttention(config) if config.segmenters else None
         self.post_init()
 
@@ -142,8 +142,8 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
 
 
-def _without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
-    """The pooler is never read, and weights without gradients stall distributed training."""
-    if hasattr(encoder, "pooler"):
+def _adapted(encoder: PreTrainedModel) -> PreTrainedModel:
+    if hasattr(encoder, "pooler"):  # It is never read, and weights without gradients stall distributed training.
         encoder.pooler = None
+    use_fast_linears(encoder)
     return encoder

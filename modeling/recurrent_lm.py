@@ -4,7 +4,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ..configuration.configuration_char_lm import CharLMConfig
-from .ragged import take
+from .fast_lstm import FastLSTM
+from .kernels import FastLinear
 
 LSTMState = tuple[Tensor, Tensor]
 """The hidden and cell states, each [layers, batch, hidden]."""
@@ -16,9 +17,9 @@ class RecurrentLM(nn.Module):
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__()
         self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
-        self.lstm = nn.LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers, batch_first=True)
+        self.lstm = FastLSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers)
         self.projection = (
-            nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else nn.Identity()
+            FastLinear(config.hidden_size, config.projection_size) if config.projection_size else nn.Identity()
         )
 
     def forward(
@@ -38,6 +39,6 @@ class RecurrentLM(nn.Module):
         assert state is not None
         return self.projection(outputs), state
 
-    def outputs_at(self, ids: Tensor, lengths: Tensor, positions: Tensor) -> Tensor:
-        """The outputs at `positions` [batch, n] alone, as [batch, n, size]."""
-        return take(self(ids)[0], positions)
+    def outputs_at(self, ids: Tensor, lengths: Tensor, positions: Tensor | None = None) -> Tensor:
+        """The outputs at `positions` [batch, n], or else at all, as [batch, n, size]."""
+        return self.projection(self.lstm.outputs_at(ids, lengths, positions, self.embedding))

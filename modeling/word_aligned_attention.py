@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from .kernels import FastLinear
 
 INITIAL_MAX_SHARE = 0.5
 
@@ -16,9 +17,10 @@ def pool_by_word(attention: Tensor, word_ids: Tensor, max_share: Tensor) -> Tens
     batch, heads, tokens, _ = attention.shape
     rows = word_ids[:, None, :, None].expand_as(attention)
     words = attention.new_zeros(batch, heads, tokens + 1, tokens)
-    maximum = words.scatter_reduce(2, rows, attention, "amax", include_self=False)
-    mean = words.scatter_reduce(2, rows, attention, "mean", include_self=False)
-    return (max_share * maximum + (1 - max_share) * mean).gather(2, rows)
+    maximum = words.scatter_reduce(2, rows, attention, "amax")  # Attention is never below the zeros that it joins.
+    sizes = (word_ids[:, :, None] == word_ids[:, None, :]).sum(2)[:, None, :, None]
+    mean = words.scatter_add(2, rows, attention).gather(2, rows) / sizes
+    return max_share * maximum.gather(2, rows) + (1 - max_share) * mean
 
 
 class WordAlignedAttention(nn.Module):
@@ -28,8 +30,8 @@ class WordAlignedAttention(nn.Module):
         super().__init__()
         self.num_heads = config.num_word_heads
         self.pools_keys = config.pooling_axis == "keys"
-        self.query_key_value = nn.Linear(config.hidden_size, 3 * config.hidden_size)
-        self.output = nn.Linear(config.hidden_size, config.hidden_size)
+        self.query_key_value = FastLinear(config.hidden_size, 3 * config.hidden_size)
+        self.output = FastLinear(config.hidden_size, config.hidden_size)
         self.max_share = nn.Parameter(torch.full((1,), INITIAL_MAX_SHARE))
         self.activation = nn.ReLU() if config.use_relu else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
@@ -58,7 +60,7 @@ class MultiSourceAttention(nn.Module):
         super().__init__()
         self.fuse_encoder = config.fuse_encoder
         self.sources = nn.ModuleList(WordAlignedAttention(config) for _ in config.segmenters)
-        self.fusion = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
+        self.fusion = FastLinear(config.hidden_size, config.hidden_size, bias=False)
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden], and `word_ids` is [batch, tokens, segmenters]."""

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..configuration.configuration_char_lm import CharLMConfig
+from .fast_lstm import FastLSTM
 from .ragged import length_mask, reverse, take
 from .units import Units
 
@@ -45,13 +46,13 @@ class BiLSTM(nn.Module):
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
-        self.rightward = nn.LSTM(input_size, hidden_size, batch_first=True)
-        self.leftward = nn.LSTM(input_size, hidden_size, batch_first=True)
+        self.rightward = FastLSTM(input_size, hidden_size)
+        self.leftward = FastLSTM(input_size, hidden_size)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """[batch, length, input] to [batch, length, 2 × hidden]."""
-        leftward = reverse(self.leftward(reverse(inputs, lengths))[0], lengths)
-        return torch.cat([self.rightward(inputs)[0], leftward], dim=2)
+        leftward = reverse(self.leftward.outputs_at(reverse(inputs, lengths), lengths), lengths)
+        return torch.cat([self.rightward.outputs_at(inputs, lengths), leftward], dim=2)
 
 
 class CharacterFeatures(nn.Module):

@@ -51,12 +51,14 @@ def load(
     tokenizer: Any = None,
     *,
     task: str | None = None,
+    precision: str = "fp32",
     device: str | int | torch.device | None = None,
 ) -> Any:
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
     Args:
         task: `"token-classification"`, the default for a tagger, or `"feature-extraction"`, that for a character LM.
+        precision: `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster where the hardware has them.
         device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
 
     Example:
@@ -73,7 +75,7 @@ def load(
     tasks = model.config.tasks(name)
     if (task := task or next(iter(tasks), "token-classification")) not in tasks:
         raise ValueError(f"A {name} cannot do {task}. It does: {', '.join(tasks) or 'nothing, until it is trained'}.")
-    return _PIPELINES[task](model=model, tokenizer=tokenizer, task=task, device=device)
+    return _PIPELINES[task](model=model, tokenizer=tokenizer, task=task, precision=precision, device=device)
 
 
 def load_pretrained(location: Location) -> tuple[Any, Any]:

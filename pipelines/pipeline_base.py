@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from transformers import Pipeline
 
+from ..modeling.kernels import check_precision
 from .batching import batches_by_length, chunked, pad_rows
 from .windows import EncodedWindow, Text, Window, encode_windows
 
-# This many batches' worth of windows are sorted by length together. It bounds both padding and memory.
-_BATCHES_SORTED_TOGETHER = 32
+# Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
+_TOKENS_SORTED_TOGETHER = 200_000
 
 
 class UnitResults(NamedTuple):
@@ -30,6 +32,12 @@ class UnitPipeline(Pipeline):
 
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, *args: Any, precision: str = "fp32", **kwargs: Any) -> None:
+        """`precision` is `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster."""
+        check_precision(precision)
+        self.precision = precision
+        super().__init__(*args, **kwargs)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
         """One text gives its result, a list gives a list, and any other iterable is read lazily and gives an iterator.
@@ -90,6 +98,9 @@ class UnitPipeline(Pipeline):
         checked = (_checked(text, is_split_into_words) for text in texts)
         return encode_windows(self.tokenizer, checked, pre_split=is_split_into_words)
 
+    def get_inference_context(self) -> Any:
+        return torch.inference_mode
+
     def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
         raise NotImplementedError
 
@@ -100,19 +111,19 @@ class UnitPipeline(Pipeline):
         max_rows = batch_size or self._batch_size
         max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
         padding = {"input_ids": self.tokenizer.pad_token_id}
-        for chunk in chunked(windows, max_tokens * _BATCHES_SORTED_TOGETHER, lambda window: window.num_tokens):
+        for chunk in chunked(windows, _TOKENS_SORTED_TOGETHER, lambda window: window.num_tokens):
             results = {}
             lengths = [window.num_tokens for window in chunk]
             for batch in batches_by_length(lengths, max_tokens=max_tokens, max_rows=max_rows):
-                values = self._forward_without_dropout(pad_rows([chunk[index].inputs for index in batch], padding))
+                values = self._infer(pad_rows([chunk[index].inputs for index in batch], padding))
                 results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
             yield from ((window, results[index]) for index, window in enumerate(chunk))
 
-    def _forward_without_dropout(self, batch: dict[str, Any]) -> np.ndarray:
-        """A model that comes straight from a Trainer is still in training mode."""
-        if self.model.training:
+    def _infer(self, batch: dict[str, Any]) -> np.ndarray:
+        if self.model.training:  # As it is when it comes straight from a Trainer.
             self.model.eval()
-        return self.forward(batch).numpy()
+        with self.model.precision(self.precision):
+            return self.forward(batch).numpy()
 
 
 def joined(results: UnitResults, delimiter: str) -> tuple[str, np.ndarray]:

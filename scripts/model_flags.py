@@ -6,10 +6,11 @@ from typing import Any
 
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a Hub id or a folder")
+    parser.add_argument("--precision", choices=["fp32", "bf16", "int8"], default="fp32", help="default: fp32")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: the accelerator, if there is one)")
 
 
 def load_pipeline(arguments: argparse.Namespace, task: str | None = None) -> Any:
     from ..pipelines.loading import load
 
-    return load(arguments.model, task=task, device=arguments.device)
+    return load(arguments.model, task=task, precision=arguments.precision, device=arguments.device)

@@ -42,7 +42,7 @@ def file_inputs(source: Source, input_format: str | None, field: str | None, opt
     if input_format == "corpus":
         if hasattr(source, "read"):
             raise ValueError("A corpus is read from a file or a dataset. Give --input.")
-        sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]  # type: ignore[arg-type]
+        sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]
         return Inputs((Record(tokens, {"tokens": tokens}) for tokens in sentences), pre_split=True)
     file = TextFile(source, options.encoding)
     is_jsonl = input_format == "jsonl" or (

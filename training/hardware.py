@@ -5,13 +5,14 @@ import platform
 
 import torch
 
+from ..modeling.kernels import has_instructions
+
 
 def is_bf16_fast(*, use_cpu: bool = False) -> bool:
     """Whether bf16 products run in hardware. Emulated, they are slower than fp32."""
     if torch.accelerator.is_available() and not use_cpu:
         return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return has_instructions("bf16")
 
 
 def release_free_memory() -> None:

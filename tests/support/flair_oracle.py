@@ -77,7 +77,7 @@ for name, parts, options in [
     ("characters", [characters(), *strings(), words()], {"reproject_embeddings": False}),
     ("characters-alone", [characters()], {}),
     ("no-crf", [*strings(is_lower=True), characters(), words()], {"use_crf": False}),
-    ("no-rnn", strings()[:1], {"use_rnn": False}),
+    ("no-rnn", [strings()[0], words()], {"use_rnn": False}),
     ("bio", strings(), {"tag_format": "BIO"}),
     ("parts-of-speech", strings(), {}),
     ("pickled-modules", [words(), characters(), *strings(with_whitespace=False)], {}),

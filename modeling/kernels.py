@@ -1,0 +1,186 @@
+"""Matrix products for inference on a CPU, through oneDNN, in fp32, bf16 or int8.
+
+The operators are private to PyTorch. Each is tried once, and where it is missing, slow or wrong, fp32 runs instead.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor, nn
+
+PRECISIONS = ("fp32", "bf16", "int8")
+# Without these instructions bf16 is emulated, and the sums of an int8 product can saturate.
+_INSTRUCTIONS = {
+    "fp32": ("avx2",),
+    "bf16": ("avx512_bf16", "amx_bf16"),
+    "int8": ("avx512_vnni", "avx_vnni", "amx_int8"),
+}
+_TOLERANCES = {"fp32": 1e-5, "bf16": 0.05, "int8": 0.05}
+_INT8_MAX, _UINT8_ZERO = 127, 128
+
+_requested: ContextVar[str] = ContextVar("precision", default="fp32")
+_products: WeakKeyDictionary[nn.Module, dict[Any, tuple[Any, Tensor, "Product"]]] = WeakKeyDictionary()
+
+
+def check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise ValueError(f"`precision` must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
+
+
+@contextmanager
+def use_precision(precision: str, device: torch.device) -> Iterator[None]:
+    check_precision(precision)
+    token = _requested.set(precision)
+    try:
+        if precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+            with torch.autocast("cuda", torch.bfloat16):
+                yield
+        else:
+            yield
+    finally:
+        _requested.reset(token)
+
+
+def fast_precision(weight: Tensor) -> str | None:
+    """The precision in which a product with `weight` can now take the fast path, or None for the plain one."""
+    if (
+        torch.is_grad_enabled()
+        or type(weight) not in (Tensor, nn.Parameter)
+        or not (weight.is_cpu and weight.dtype == torch.float32)
+        or torch.is_autocast_enabled("cpu")
+        or torch.compiler.is_compiling()
+        or torch.jit.is_tracing()
+        or not torch.backends.mkldnn.enabled
+    ):
+        return None
+    return next((precision for precision in (_requested.get(), "fp32") if has_kernel(precision)), None)
+
+
+def has_instructions(precision: str) -> bool:
+    return any(map(torch.cpu.get_capabilities().get, _INSTRUCTIONS[precision]))
+
+
+@cache
+def has_kernel(precision: str) -> bool:
+    if not has_instructions(precision):
+        return False
+    inputs, weight = torch.linspace(-9, 9, 8 * 64, dtype=torch.float32, device="cpu").sin().view(2, 4, 64)
+    try:
+        results = Product(weight, precision)(inputs), unpacked_product(inputs, weight, None)
+    except (AttributeError, RuntimeError):
+        return False
+    return all(
+        torch.allclose(result, inputs @ weight.T, rtol=0, atol=10 * _TOLERANCES[precision]) for result in results
+    )
+
+
+def unpacked_product(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """On more than a few rows this is as fast in fp32 as a `Product`, and it needs no copy of the weights."""
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+class Product:
+    """`inputs @ weight.T + bias`, from a copy of `weight` in the kernel's own layout. Inputs and results are fp32."""
+
+    def __init__(self, weight: Tensor, precision: str) -> None:
+        self.precision = precision
+        weight = weight.detach()
+        if precision == "int8":
+            self.scales = _row_scales(weight)[:, 0]
+            self.zeros = torch.zeros_like(self.scales, dtype=torch.long)
+            self.packed = torch.ops.onednn.qlinear_prepack(
+                (weight / self.scales[:, None]).round_().to(torch.int8), None
+            )
+        else:
+            dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+            self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype).contiguous(), 256)
+
+    def __call__(self, inputs: Tensor, bias: Tensor | None = None) -> Tensor:
+        if self.precision == "fp32":
+            return unpacked_product(inputs, self.packed, bias)
+        if self.precision == "bf16":
+            result = unpacked_product(inputs.bfloat16(), self.packed, None).float()
+            return result if bias is None else result.add_(bias)
+        # Each row has a scale of its own, so that no sentence's rounding depends on its batch.
+        scales = _row_scales(inputs)
+        result = self._int8(inputs * scales.reciprocal(), 1.0)
+        return result.mul_(scales) if bias is None else torch.addcmul(bias, result, scales, out=result)
+
+    def of_bounded(self, inputs: Tensor, bound: float) -> Tensor:
+        """The product of inputs within ±`bound`, whose int8 scale needs no search. It may be bf16."""
+        if self.precision == "int8":
+            return self._int8(inputs * (_INT8_MAX / bound), bound / _INT8_MAX)
+        return unpacked_product(inputs.to(self.packed.dtype), self.packed, None)
+
+    def _int8(self, scaled: Tensor, scale: float) -> Tensor:
+        # The kernel is fast only on unsigned inputs. Flipping the top bit adds 128.
+        unsigned = scaled.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_UINT8_ZERO)
+        return torch.ops.onednn.qlinear_pointwise.default(
+            unsigned,
+            scale,
+            _UINT8_ZERO,
+            self.packed,
+            self.scales,
+            self.zeros,
+            None,
+            1.0,
+            0,
+            torch.float32,
+            "none",
+            [],
+            "",
+        )
+
+
+def _row_scales(rows: Tensor) -> Tensor:
+    largest = torch.maximum(rows.amax(-1, keepdim=True), rows.amin(-1, keepdim=True).neg_())
+    return largest.clamp_(min=1e-12).div_(_INT8_MAX)
+
+
+def cached_product(
+    owner: nn.Module, name: str, precision: str, prepare: Callable[[Tensor], Tensor] | None = None
+) -> Product:
+    """The `Product` of `owner`'s weight `name`, packed again whenever that weight has changed.
+
+    It is kept outside the module, which so stays free to be copied, pickled and saved.
+    """
+    weight = getattr(owner, name)
+    # Fused optimisers and writes to `.data` leave the version as it was, so a row is compared too.
+    stamp = (precision, weight.data_ptr(), weight.shape, 0 if weight.is_inference() else weight._version)
+    products = _products.setdefault(owner, {})
+    if name not in products or products[name][0] != stamp or not torch.equal(products[name][1], weight[0]):
+        products.pop(name, None)
+        products[name] = stamp, weight[0].clone(), Product(prepare(weight) if prepare else weight, precision)
+    return products[name][2]
+
+
+def forget_products(owner: nn.Module) -> None:
+    _products.pop(owner, None)
+
+
+def affine(owner: nn.Module, name: str, inputs: Tensor, bias: Tensor | None, precision: str) -> Tensor:
+    """`inputs @ weight.T + bias`, for `owner`'s weight `name`."""
+    if precision == "fp32":
+        return unpacked_product(inputs, getattr(owner, name), bias)
+    return cached_product(owner, name, precision)(inputs, bias)
+
+
+class FastLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        precision = fast_precision(self.weight)
+        if precision is None or input.dtype != torch.float32 or not input.numel():
+            forget_products(self)  # This may be a training step.
+            return super().forward(input)
+        return affine(self, "weight", input, self.bias, precision)
+
+
+def use_fast_linears(module: nn.Module) -> None:
+    """Give every plain linear layer in `module` the fast path. Names, weights and training stay as they are."""
+    for layer in module.modules():
+        if type(layer) is nn.Linear:
+            layer.__class__ = FastLinear

@@ -1,0 +1,24 @@
+"""What the models of both families share."""
+
+from contextlib import AbstractContextManager
+
+from transformers import PreTrainedModel
+
+from .kernels import use_precision
+
+
+class CharwordPreTrainedModel(PreTrainedModel):
+    accepts_loss_kwargs = False  # The loss is a mean, which the Trainer has to scale under gradient accumulation.
+    batch_tokens: int
+    """The padded size of a batch at which inference is fastest on a CPU."""
+
+    def precision(self, precision: str) -> AbstractContextManager[None]:
+        """Within this context, calls without gradients multiply in `"fp32"`, `"bf16"` or `"int8"`.
+
+        The weights stay as they are. Where the hardware has no fast kernel for a precision, fp32 runs.
+
+        Example:
+            >>> with torch.no_grad(), model.precision("int8"):
+            ...     logits = model(**inputs).logits
+        """
+        return use_precision(precision, self.device)
