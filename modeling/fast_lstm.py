@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .kernels import affine, cached_product, fast_precision, forget_products
-from .ragged import length_mask, take
+from .ragged import length_mask, mirrored, reverse, take
 
 # With fewer multiplications in a step than this, the Python loop costs more than its faster products save.
 _MIN_STEP_WORK = 4 * 512 * 512 * 4
@@ -17,18 +17,26 @@ class FastLSTM(nn.LSTM):
         super().__init__(input_size, hidden_size, num_layers, batch_first=True)
 
     def outputs_at(
-        self, inputs: Tensor, lengths: Tensor, positions: Tensor | None = None, embedding: nn.Embedding | None = None
+        self,
+        inputs: Tensor,
+        lengths: Tensor,
+        positions: Tensor | None = None,
+        embedding: nn.Embedding | None = None,
+        *,
+        backwards: bool = False,
     ) -> Tensor:
         """The outputs at `positions` [batch, n], or else at all, as [batch, n, hidden]. Padding's have no meaning.
 
         `inputs` are [batch, length, size], or ids [batch, length] for `embedding`, and are padded on the right.
+        With `backwards`, each row is read from its end, and an output stays at the position of its input.
         """
         precision = fast_precision(self.weight_hh_l0)
         is_small = precision == "fp32" and len(inputs) * self.weight_hh_l0.numel() < _MIN_STEP_WORK
         if precision is None or is_small or not lengths.any():
             if precision is None:
                 forget_products(self)  # This may be a training step.
-            outputs = self(inputs if embedding is None else embedding(inputs))[0]
+            inputs = inputs if embedding is None else embedding(inputs)
+            outputs = reverse(self(reverse(inputs, lengths))[0], lengths) if backwards else self(inputs)[0]
             return outputs if positions is None else take(outputs, positions)
 
         # The inputs' share of the gates is one product for all steps: a table with a row for each distinct input.
@@ -36,12 +44,21 @@ class FastLSTM(nn.LSTM):
         if embedding is None:
             mask = length_mask(lengths, inputs.shape[1])
             rows = mask.flatten().cumsum(0).view_as(mask) - 1
-            table = affine(self, "weight_ih_l0", inputs[mask], bias, precision)
+            table = affine(
+                self,
+                "weight_ih_l0",
+                inputs.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0]),
+                bias,
+                precision,
+            )
         else:
             distinct, rows = inputs.unique(return_inverse=True)
             table = affine(self, "weight_ih_l0", embedding(distinct), bias, "fp32")
         if positions is None:
             positions = torch.arange(inputs.shape[1]).expand(len(inputs), -1)
+        if backwards:
+            rows = reverse(rows, lengths)
+            positions = mirrored(positions, lengths)
         return self._run(_double_candidate(table), rows, lengths, positions, precision)
 
     def _run(self, table: Tensor, rows: Tensor, lengths: Tensor, positions: Tensor, precision: str) -> Tensor:
@@ -57,7 +74,8 @@ class FastLSTM(nn.LSTM):
         steps, by_step = positions[is_real].sort()
         wanted = ranks[:, None].expand_as(positions)[is_real][by_step]
         counts = steps.bincount(minlength=num_steps).tolist()
-        collected = table.new_zeros(1 + len(wanted), self.hidden_size)
+        collected = table.new_empty(1 + len(wanted), self.hidden_size)
+        collected[0] = 0
 
         layers = [_Layer(self, index, precision, len(lengths)) for index in range(self.num_layers)]
         schedule = zip(rows, running, wanted.split(counts), collected[1:].split(counts), strict=False)

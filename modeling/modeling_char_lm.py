@@ -92,7 +92,7 @@ class _Readings:
 class CharLMPreTrainedModel(CharwordPreTrainedModel):
     config_class = CharLMConfig
     base_model_prefix = "char_lm"
-    batch_tokens = 32768
+    batch_tokens = 16384
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -302,7 +302,9 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         if self.character_features is not None:
             features.append(self.character_features(input_ids, units))
 
-        states = self.feature_dropout(torch.cat(features, dim=2))  # [batch, units, size]
+        states = self.feature_dropout(
+            torch.cat(features, dim=2) if features[1:] else features[0]
+        )  # [batch, units, size]
         if self.projection is not None:
             states = self.input_dropout(self.projection(states))
         for layer in self.layers:

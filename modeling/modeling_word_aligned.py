@@ -24,7 +24,7 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
     base_model_prefix = "word_aligned"
     _supports_sdpa = True
     supports_gradient_checkpointing = True
-    batch_tokens = 1024
+    batch_tokens = 512
 
     @classmethod
     def from_encoder(cls, encoder: str | os.PathLike[str], **options: Any) -> Any:

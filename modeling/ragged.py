@@ -15,15 +15,23 @@ def true_positions(mask: Tensor) -> tuple[Tensor, Tensor]:
     Entries past a row's count are valid positions without meaning. `most` is at least 1.
     """
     counts = mask.sum(1)
-    return (~mask).byte().argsort(dim=1, stable=True)[:, : max(int(counts.max()), 1)], counts
+    positions = torch.arange(mask.shape[1], device=mask.device)
+    true_first = torch.where(mask, positions, positions + mask.shape[1]).argsort(1)
+    return true_first[:, : counts.max().clamp(min=1)], counts
 
 
 def take(values: Tensor, positions: Tensor) -> Tensor:
     """From `values` [batch, length, ...], each row's own `positions` [batch, n], as [batch, n, ...]."""
-    return values[torch.arange(values.shape[0], device=values.device)[:, None], positions]
+    row_starts = torch.arange(values.shape[0], device=values.device)[:, None] * values.shape[1]
+    taken = values.flatten(0, 1).index_select(0, (row_starts + positions).flatten())
+    return taken.view(*positions.shape, *values.shape[2:])
+
+
+def mirrored(positions: Tensor, lengths: Tensor) -> Tensor:
+    """`positions`, counted from the end of each row's own length. Those in the padding stay."""
+    return torch.where(positions < lengths[:, None], lengths[:, None] - 1 - positions, positions)
 
 
 def reverse(values: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each row of `values` [batch, length, ...] within its own length. Padding stays on the right."""
-    positions = torch.arange(values.shape[1], device=values.device)
-    return take(values, torch.where(positions < lengths[:, None], lengths[:, None] - 1 - positions, positions))
+    return take(values, mirrored(torch.arange(values.shape[1], device=values.device), lengths))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from .fast_lstm import FastLSTM
-from .ragged import length_mask, reverse, take
+from .ragged import length_mask, take
 from .units import Units
 
 
@@ -38,7 +38,7 @@ class Standardisation(nn.Module):
         self.scale.copy_((variance + 1e-4).rsqrt())
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return (vectors - self.mean) * self.scale
+        return torch.addcmul(-self.mean * self.scale, vectors.to(self.scale.dtype), self.scale)
 
 
 class BiLSTM(nn.Module):
@@ -51,7 +51,7 @@ class BiLSTM(nn.Module):
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """[batch, length, input] to [batch, length, 2 × hidden]."""
-        leftward = reverse(self.leftward.outputs_at(reverse(inputs, lengths), lengths), lengths)
+        leftward = self.leftward.outputs_at(inputs, lengths, backwards=True)
         return torch.cat([self.rightward.outputs_at(inputs, lengths), leftward], dim=2)
 
 

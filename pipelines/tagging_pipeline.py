@@ -67,9 +67,11 @@ class TaggingPipeline(UnitPipeline):
         aggregate: bool = True,
         ignore_labels: Collection[str] = (OUTSIDE,),
     ) -> list[dict[str, Any]]:
-        text, offsets = joined(results, delimiter)
         spans = [span for span in self._spans(results, aggregate) if span.label not in ignore_labels]
-        firsts, stops = np.array([span[:2] for span in spans], dtype=np.int64).reshape(-1, 2).T
+        if not spans:
+            return []
+        text, offsets = joined(results, delimiter)
+        firsts, stops = np.array([span[:2] for span in spans]).T
         totals = np.append(0, results.values[:, 1].cumsum(dtype=np.float64))
         scores = ((totals[stops] - totals[firsts]) / (stops - firsts)).clip(0, 1)
         found = zip(spans, scores.tolist(), offsets[firsts, 0].tolist(), offsets[stops - 1, 1].tolist(), strict=True)

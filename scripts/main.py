@@ -1,6 +1,7 @@
 """Parses the command line, runs a subcommand, and turns a user's mistake into one message."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,8 @@ from . import convert, embed, evaluate, inspect, push, tag, train_lm, train_tagg
 _COMMANDS = {"tag": tag, "embed": embed, "inspect": inspect, "evaluate": evaluate, "convert": convert, "push": push}
 _TRAINING_COMMANDS = {"word-aligned": train_word_aligned, "lm": train_lm, "tagger": train_tagger}
 _QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+# At the default of 700, collecting takes a fifth of the time that importing transformers does.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _EXIT_MISTAKE, _EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 2, 130, 141
 
 
@@ -44,6 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(other_flags)}")
 
     _set_up_messages()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         status = arguments.run(arguments)
         sys.stdout.flush()

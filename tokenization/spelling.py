@@ -49,8 +49,8 @@ class Speller:
         self._splitter = unit_splitter(unit)
         self._stroke_table = str.maketrans(self.strokes)
         self._word_ids = {word: index for index, word in reversed(list(enumerate(self.words, 1)))}
-        self.units = Memo(self._unit)
         self.splits = Memo(self._split)
+        self.wholes = Memo(self._whole)
         self._spellings = Memo(self._spell_chunk)
 
     def spell(self, text: str) -> str:
@@ -65,7 +65,11 @@ class Speller:
 
     def _split(self, chunk: str) -> list[tuple[Unit, int, int]]:
         """The units of a run of text, each with its offsets."""
-        return [(self.units[word], start, end) for word, (start, end) in self._splitter.pre_tokenize_str(chunk)]
+        return [(self._unit(word), start, end) for word, (start, end) in self._splitter.pre_tokenize_str(chunk)]
+
+    def _whole(self, word: str) -> list[tuple[Unit, int, int]]:
+        """A pre-split word as the one unit that it is, unless it is blank."""
+        return [(self._unit(word), 0, len(word))] if word.strip() else []
 
     def _unit(self, word: str) -> Unit:
         word = self.normalized(word)

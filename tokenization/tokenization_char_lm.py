@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -14,18 +15,20 @@ from transformers import BatchEncoding
 
 from ..configuration.saved_format import TokenRole
 from .offset_encoding import OffsetEncoding, Offsets
-from .spelling import Speller, Unit
+from .spelling import Speller
 from .tokenization_base import CharwordTokenizer, Text
 
 UNKNOWN, PADDING, NEWLINE, SPACE = "<unk>", "<pad>", "\n", " "
+_WORD, _UNIT = TokenRole.WORD.value, TokenRole.UNIT.value
 _CHUNK = re.compile(r"\S+")
 
 
 class _Spelt(NamedTuple):
-    """A text as the backend will encode it, with one row of `tokens` for each symbol."""
+    """A text as the backend will encode it: one string for each word, and one token for each of their symbols."""
 
     words: list[str]
-    tokens: np.ndarray  # [symbols, 4]: role, word vector id, start, end
+    units: list[int]
+    """For each unit in turn: its role, word vector id, start, end and number of symbols."""
 
 
 class CharLMTokenizer(CharwordTokenizer):
@@ -110,12 +113,20 @@ class CharLMTokenizer(CharwordTokenizer):
         if any(len(sample) > 1 for sample in samples):
             raise ValueError("A character LM reads single texts, not pairs.")
         texts = [self._spell(text) for (text,) in samples]
-        # One token for each symbol is what lines the backend's output up with `_Spelt.tokens`.
+        # One token for each symbol is what lines the backend's output up with the table below.
         fixed = {"is_split_into_words": True, "split_special_tokens": True, "return_offsets_mapping": False}
         batch = self._encode_with_backend([(text.words,) for text in texts], **{**kwargs, **fixed})
 
+        gap = len(self.speller.separator)
+        table = _token_table(
+            np.fromiter(chain.from_iterable(text.units for text in texts), np.int64).reshape(-1, 5), gap
+        )
+        starts = list(accumulate((sum(text.units[4::5]) + gap * len(text.units) // 5 for text in texts), initial=0))
         text_of_row = batch.get("overflow_to_sample_mapping", range(len(texts)))
-        rows = [_row(encoding, texts[text]) for encoding, text in zip(batch.encodings, text_of_row, strict=True)]
+        rows = [
+            _row(encoding, texts[text].words, table[starts[text] :])
+            for encoding, text in zip(batch.encodings, text_of_row, strict=True)
+        ]
         batch["token_roles"] = [row[:, 0].tolist() for row in rows]
         if self.speller.words:
             batch["word_vector_ids"] = [row[:, 1].tolist() for row in rows]
@@ -128,30 +139,27 @@ class CharLMTokenizer(CharwordTokenizer):
         return BatchEncoding(batch.data, encodings)
 
     def _spell(self, text: Text) -> _Spelt:
-        splits, separator = self.speller.splits, self.speller.separator
-        # Each word is a list of units with their offsets. Those of a pre-split word are relative to it.
-        words: list[list[tuple[Unit, int, int]]]
+        speller, separator = self.speller, self.speller.separator
+        words: list[str] = []
+        units: list[int] = []
         if isinstance(text, str):
-            words = [
-                [(unit, chunk.start() + start, chunk.start() + end)]
-                for chunk in _CHUNK.finditer(text)
-                for unit, start, end in splits[chunk[0]]
-            ]
-        elif self.unit == "character":
-            words = [splits[word] for word in text]
-        else:
-            words = [[(self.speller.units[word], 0, len(word))] if word.strip() else [] for word in text]
-
-        spelt = ["".join([unit.symbols + separator for unit, _, _ in word]) for word in words]
-        units = [
-            (TokenRole.UNIT if index else TokenRole.WORD, unit.word_vector_id, start, end, len(unit.symbols))
-            for word in words
-            for index, (unit, start, end) in enumerate(word)
-        ]
+            for chunk in _CHUNK.finditer(text):
+                offset = chunk.start()
+                for (symbols, vector_id), start, end in speller.splits[chunk[0]]:
+                    words.append(symbols + separator)
+                    units += _WORD, vector_id, offset + start, offset + end, len(symbols)
+        else:  # Offsets are then relative to each word.
+            parts_of = speller.splits if self.unit == "character" else speller.wholes
+            for word in text:
+                spelt = ""
+                for (symbols, vector_id), start, end in parts_of[word]:
+                    units += _UNIT if spelt else _WORD, vector_id, start, end, len(symbols)
+                    spelt += symbols + separator
+                words.append(spelt)
         if separator and units:  # The final space is a special token.
-            last = max(index for index, word in enumerate(spelt) if word)
-            spelt[last] = spelt[last][:-1]
-        return _Spelt(spelt, _token_table(np.array(units, dtype=np.int64).reshape(-1, 5), len(separator)))
+            last = next(index for index in reversed(range(len(words))) if words[index])
+            words[last] = words[last][:-1]
+        return _Spelt(words, units)
 
     def _save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[str, ...]:
         tables = Path(save_directory, self.vocab_files_names["tables_file"])
@@ -161,7 +169,7 @@ class CharLMTokenizer(CharwordTokenizer):
 
 
 def _token_table(units: np.ndarray, gap: int) -> np.ndarray:
-    """`_Spelt.tokens`, from rows of role, word vector id, start, end and number of symbols."""
+    """[tokens, 4]: each token's role, word vector id, start and end, from rows of `_Spelt.units`."""
     widths = units[:, 4] + gap
     roles, vector_ids, starts, ends, lengths = np.repeat(units, widths, axis=0).T
     steps = np.arange(len(roles)) - np.repeat(widths.cumsum() - widths, widths)
@@ -174,16 +182,16 @@ def _token_table(units: np.ndarray, gap: int) -> np.ndarray:
     return np.stack([roles, vector_ids, token_starts, token_ends], axis=1)
 
 
-def _row(encoding: Encoding, text: _Spelt) -> np.ndarray:
-    """The part of `text.tokens` that `encoding` holds, with zeros for its special tokens and padding."""
+def _row(encoding: Encoding, words: list[str], table: np.ndarray) -> np.ndarray:
+    """The part of a text's `table` that `encoding` holds, with zeros for its special tokens and padding."""
     special = encoding.special_tokens_mask
     row = np.zeros((len(special), 4), dtype=np.int64)
     if count := special.count(0):
         first = special.index(0)
         word, (within_word, _) = encoding.token_to_word(first), encoding.token_to_chars(first) or (0, 0)
-        start = sum(map(len, text.words[:word])) + within_word
-        row[first : first + count] = text.tokens[start : start + count]
-        if row[first, 0] in (TokenRole.PIECE, TokenRole.UNIT):  # An overflow window that begins inside a word.
+        start = sum(map(len, words[:word])) + within_word
+        row[first : first + count] = table[start : start + count]
+        if start and row[first, 0] != TokenRole.GAP:  # An overflow window that begins inside a word.
             row[first, 0] = TokenRole.WORD
     return row
 

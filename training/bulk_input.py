@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from ..pipelines.windows import Text
 from .corpora import field_names
-from .corpora.reader import load_corpus
 from .corpora.records import text_field
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source, TextFile
@@ -42,6 +41,8 @@ def file_inputs(source: Source, input_format: str | None, field: str | None, opt
     if input_format == "corpus":
         if hasattr(source, "read"):
             raise ValueError("A corpus is read from a file or a dataset. Give --input.")
+        from .corpora.reader import load_corpus  # Importing `datasets` would slow the start of all other tagging.
+
         sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]
         return Inputs((Record(tokens, {"tokens": tokens}) for tokens in sentences), pre_split=True)
     file = TextFile(source, options.encoding)

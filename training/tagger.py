@@ -178,7 +178,7 @@ def _fit_standardisation(model: Any, windows: list[EncodedWindow], embedder: Any
 def _report_unknown_characters(corpus: Dataset, tokenizer: Any) -> None:
     counts: Counter[str] = Counter()
     for token, count in Counter(chain.from_iterable(corpus["tokens"][:])).items():
-        for symbol in tokenizer.speller.units[token.strip()].symbols:
+        for symbol in tokenizer.speller.spell(token).replace(" ", ""):
             counts[symbol] += count
     known = set(tokenizer.symbols)
     unknown = Counter({symbol: count for symbol, count in counts.items() if symbol not in known})

@@ -109,7 +109,7 @@ class TaggerTrainer(Trainer):
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
         padding = {"input_ids": self.processing_class.pad_token_id, "labels": IGNORED_LABEL}
         lengths = [len(row["input_ids"]) for row in rows]
-        max_tokens = self.model.batch_tokens if self.args.use_cpu else len(rows) * max(lengths)
+        max_tokens = 2 * self.model.batch_tokens if self.args.use_cpu else len(rows) * max(lengths)
         # Each new shape costs a compiled kernel and its memory, so lengths are rounded up.
         parts = batches_by_length(lengths, max_tokens=max_tokens)
         return {"parts": [pad_rows([rows[row] for row in part], padding, multiple_of=8) for part in parts]}
