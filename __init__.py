@@ -24,6 +24,7 @@ _MODULES = {
     "convert": "training.flair.conversion",
     "embed_file": "training.bulk_embedding",
     "evaluate": "training.evaluation",
+    "export_onnx": "training.onnx_export",
     "inspect_corpus": "training.corpora.summary",
     "push": "training.publishing",
     "read_corpus": "training.corpora.reader",

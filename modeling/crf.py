@@ -1,6 +1,5 @@
 """A batched linear-chain conditional random field."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -13,8 +12,6 @@ from .ragged import length_mask, reverse, take, true_positions
 
 # Finite, because the gradient of a log-sum-exp over nothing but minus infinity is NaN.
 _FORBIDDEN = -1e9
-
-Reduction = Callable[[Tensor, int], Tensor]
 
 
 class _Potentials(NamedTuple):
@@ -53,33 +50,33 @@ class CRF(nn.Module):
         steps = steps + emissions.gather(2, states[..., None])[..., 0]  # [batch, length]
         path_score = steps.masked_fill(~mask, 0).sum(1) + end[take(states, last)[:, 0]]
 
-        forward = _messages(emissions, start, transitions, torch.logsumexp) + emissions
+        forward = _messages(emissions[None], start, transitions, best=False)[0] + emissions
         log_partition = (take(forward, last)[:, 0] + end).logsumexp(1)
         return (log_partition - path_score).clamp(min=0).masked_fill(lengths == 0, 0)
 
     def marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
         """The probability of each label at each position, [batch, length, labels]."""
-        return self._forward_backward(emissions, lengths, rules, torch.logsumexp).softmax(2)
+        return self._forward_backward(emissions, lengths, rules, best=False).softmax(2)
 
     def max_marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
         """The score of the best path through each label, less that of the best of all, [batch, length, labels].
 
         This is Viterbi decoding in a form that can stand as logits: its argmax is the Viterbi path.
         """
-        scores = self._forward_backward(emissions, lengths, rules, torch.amax)
+        scores = self._forward_backward(emissions, lengths, rules, best=True)
         return scores - scores.amax(2, keepdim=True)
 
-    def _forward_backward(self, emissions: Tensor, lengths: Tensor, rules: LabelRules, reduce: Reduction) -> Tensor:
+    def _forward_backward(self, emissions: Tensor, lengths: Tensor, rules: LabelRules, best: bool) -> Tensor:
         emissions, start, transitions, end = self._potentials(emissions, rules)
         # The backward recursion is the forward one on the mirrored chain, so one loop runs both.
         before, after = _messages(
             torch.stack([emissions, reverse(emissions, lengths)]),
             torch.stack([start, end])[:, None],
             torch.stack([transitions, transitions.T])[:, None],
-            reduce,
+            best,
         )
         through_states = before + emissions + reverse(after, lengths)
-        return reduce(through_states.unflatten(2, (-1, self.num_labels)), 2)
+        return _combine(torch.stack(through_states.split(self.num_labels, dim=2)), 0, best)
 
     def _potentials(self, emissions: Tensor, rules: LabelRules) -> _Potentials:
         """All scores, in at least single precision, with what is illegal ruled out."""
@@ -111,12 +108,21 @@ class CRF(nn.Module):
         return states
 
 
-def _messages(emissions: Tensor, start: Tensor, transitions: Tensor, reduce: Reduction) -> Tensor:
-    """The score of all paths (or the best path) into each state, before its own emission, [..., length, states].
+def _combine(scores: Tensor, dim: int, best: bool) -> Tensor:
+    """The score of the best of several paths, or of them all together."""
+    return scores.amax(dim) if best else scores.logsumexp(dim)
+
+
+@torch.jit.script_if_tracing  # So that an ONNX graph has a loop, and not the steps of one example.
+def _messages(emissions: Tensor, start: Tensor, transitions: Tensor, best: bool) -> Tensor:
+    """The score of the paths into each state, before its own emission, [chains, batch, length, states].
 
     Padding is on the right, so it cannot reach an earlier position and needs no mask.
     """
-    messages = [start.expand_as(emissions[..., 0, :])]
-    for emission in emissions.unbind(-2)[:-1]:
-        messages.append(reduce((messages[-1] + emission)[..., None] + transitions, -2))
-    return torch.stack(messages, dim=-2)
+    message = start.expand_as(emissions.select(2, 0))
+    messages = [message]
+    steps = emissions.unbind(2)
+    for step in range(len(steps) - 1):
+        message = _combine((message + steps[step]).unsqueeze(3) + transitions, 2, best)
+        messages.append(message)
+    return torch.stack(messages, dim=2)

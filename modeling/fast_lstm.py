@@ -13,6 +13,10 @@ _MIN_STEP_WORK = 4 * 512 * 512 * 4
 class FastLSTM(nn.LSTM):
     """A one-way, batch-first `nn.LSTM`, with `outputs_at`."""
 
+    weight_hh_l0: Tensor
+    bias_ih_l0: Tensor
+    bias_hh_l0: Tensor
+
     def __init__(self, input_size: int, hidden_size: int, num_layers: int = 1) -> None:
         super().__init__(input_size, hidden_size, num_layers, batch_first=True)
 

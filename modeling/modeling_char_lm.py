@@ -59,7 +59,7 @@ class _Readings:
         self.config = config
         mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
         self._attended, self.lengths = true_positions(mask)
-        self._forward_steps = (mask.cumsum(1) - 1).clamp(min=0)  # [batch, tokens]
+        self._forward_steps = (mask.long().cumsum(1) - 1).clamp(min=0)  # [batch, tokens]
 
     def arrange(self, tokens: Tensor, direction: str) -> Tensor:
         """`tokens` [batch, tokens] in reading order, padded on the right."""

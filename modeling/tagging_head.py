@@ -96,5 +96,7 @@ def _token_logits(logits: Tensor, units: Units, rules: LabelRules) -> Tensor:
         torch.full_like(logits, _RULED_OUT_LOGIT).scatter_reduce(2, renaming.expand_as(logits), logits, "amax")
         for renaming in (as_piece, rules.as_gap)
     )
-    form = (units.roles == TokenRole.PIECE) + 2 * (units.roles == TokenRole.GAP)  # Indexes the stack below.
+    form = (units.roles == TokenRole.PIECE).long() + 2 * (
+        units.roles == TokenRole.GAP
+    ).long()  # Indexes the stack below.
     return take(torch.stack([logits, pieces, gaps], dim=2).flatten(1, 2), 3 * units.of_tokens + form)

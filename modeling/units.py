@@ -35,7 +35,7 @@ class Units(NamedTuple):
     @property
     def of_tokens(self) -> Tensor:
         """[batch, tokens], the unit that each token belongs to. A gap belongs to the unit after it."""
-        begun = _begins_unit(self.roles).cumsum(1)
+        begun = _begins_unit(self.roles).long().cumsum(1)
         return (begun - (self.roles != TokenRole.GAP).long()).clamp(0, self.first_tokens.shape[1] - 1)
 
 

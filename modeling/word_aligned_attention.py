@@ -19,7 +19,7 @@ def pool_by_word(attention: Tensor, word_ids: Tensor, max_share: Tensor) -> Tens
     words = attention.new_zeros(batch, heads, tokens + 1, tokens)
     maximum = words.scatter_reduce(2, rows, attention, "amax")  # Attention is never below the zeros that it joins.
     sizes = (word_ids[:, :, None] == word_ids[:, None, :]).sum(2)[:, None, :, None]
-    mean = words.scatter_add(2, rows, attention).gather(2, rows) / sizes
+    mean = words.scatter_reduce(2, rows, attention, "sum").gather(2, rows) / sizes
     return max_share * maximum.gather(2, rows) + (1 - max_share) * mean
 
 
@@ -38,14 +38,14 @@ class WordAlignedAttention(nn.Module):
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden]. `word_ids` is [batch, tokens], with 0 for padding."""
-        projected = self.activation(self.query_key_value(states)).unflatten(2, (3, self.num_heads, -1))
+        projected = self.activation(self.query_key_value(states)).view(*states.shape[:2], 3, self.num_heads, -1)
         query, key, value = projected.permute(2, 0, 3, 1, 4)  # each [batch, heads, tokens, head size]
 
-        scores = query @ key.mT * query.shape[-1] ** -0.5
+        scores = query @ key.transpose(2, 3) * query.shape[-1] ** -0.5
         scores = scores.masked_fill(word_ids[:, None, None, :] == 0, torch.finfo(scores.dtype).min)
         attention = scores.softmax(3, dtype=self.max_share.dtype)  # Under autocast, pool in full precision.
         if self.pools_keys:
-            aligned = pool_by_word(attention.mT, word_ids, self.max_share).mT
+            aligned = pool_by_word(attention.transpose(2, 3), word_ids, self.max_share).transpose(2, 3)
         else:
             aligned = pool_by_word(attention, word_ids, self.max_share)
 

@@ -66,22 +66,25 @@ class CharacterFeatures(nn.Module):
 
     def forward(self, input_ids: Tensor, units: Units) -> Tensor:
         """[batch, units, 2 × hidden]."""
-        mask = units.mask
-        lengths = (units.last_tokens - units.first_tokens + 1) * mask  # [batch, units]
-        firsts = units.first_tokens + input_ids.shape[1] * torch.arange(len(mask), device=mask.device)[:, None]
-        features = self.embedding.weight.new_zeros(*mask.shape, 2 * self.lstm.rightward.hidden_size)
-        spelling_ids = torch.full_like(lengths, -1)
-        # Words go in classes of like length, so that one very long word does not pad all the others.
-        length_classes = lengths.float().log2().div(2).ceil().clamp(min=1)
-        for length_class in length_classes[mask].unique():
-            members = mask & (length_classes == length_class)
-            word_lengths = lengths[members]
-            steps = torch.arange(int(word_lengths.max()), device=mask.device)
-            spellings = input_ids.flatten()[firsts[members][:, None] + torch.minimum(steps, word_lengths[:, None] - 1)]
-            features[members] = self._read(spellings, word_lengths).to(features.dtype)
+        lengths = (units.last_tokens - units.first_tokens + 1).flatten()  # [batch × units]
+        row_starts = input_ids.shape[1] * torch.arange(input_ids.shape[0], device=lengths.device)[:, None]
+        firsts = (row_starts + units.first_tokens).flatten()
+        groups = _groups_of_like_length(lengths)
+        features, spelling_ids = [], []
+        for words in groups:
+            word_lengths = lengths[words]
+            steps = torch.arange(word_lengths.max(), device=lengths.device)  # type: ignore[call-overload]
+            spellings = input_ids.flatten()[firsts[words, None] + torch.minimum(steps, word_lengths[:, None] - 1)]
+            features.append(self._read(spellings, word_lengths))
             if self.as_flair:
-                spelling_ids[members] = self._identify(spellings, word_lengths) + spelling_ids.max() + 1
-        return _misplace_repeats(features, spelling_ids, lengths) if self.as_flair else features
+                spelling_ids.append(self._identify(spellings, word_lengths) + len(features) * lengths.shape[0])
+
+        places = torch.cat(groups).argsort().view_as(units.first_tokens)
+        if not self.as_flair:
+            return torch.cat(features)[places]
+        mask = units.mask
+        ids = torch.cat(spelling_ids)[places] * mask
+        return _misplace_repeats(torch.cat(features)[places], ids, lengths.view_as(mask) * mask)
 
     def _read(self, spellings: Tensor, lengths: Tensor) -> Tensor:
         states = self.lstm(self.embedding(spellings), lengths)  # [words, length, 2 × hidden]
@@ -97,11 +100,20 @@ class CharacterFeatures(nn.Module):
         return spellings.unique(dim=0, return_inverse=True)[1]
 
 
+def _groups_of_like_length(lengths: Tensor) -> list[Tensor]:
+    """Indices into `lengths`, grouped so that one very long word does not pad all the others."""
+    if torch.jit.is_tracing():  # A graph cannot have as many groups as its input happens to need.
+        return [torch.arange(lengths.shape[0], device=lengths.device)]
+    classes = lengths.float().log2().div(2).ceil().clamp(min=1)
+    return [(classes == length_class).nonzero()[:, 0] for length_class in classes.unique()]
+
+
 def _misplace_repeats(features: Tensor, spelling_ids: Tensor, lengths: Tensor) -> Tensor:
     """Flair sorts a sentence's words by length, and puts back only the last of several that are spelt alike.
 
     The others keep the features that the sort left in their place. Its taggers were trained that way.
     """
-    recurs = (spelling_ids[:, :, None] == spelling_ids[:, None, :]).triu(1).any(2)
-    longest_first = lengths.argsort(dim=1, descending=True, stable=True)
+    places = torch.arange(lengths.shape[1], device=lengths.device)
+    recurs = ((spelling_ids[:, :, None] == spelling_ids[:, None, :]) & (places[:, None] < places)).any(2)
+    longest_first = (places - lengths * lengths.shape[1]).argsort(1)
     return torch.where(recurs[..., None], take(features, longest_first), features)

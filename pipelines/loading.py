@@ -16,6 +16,7 @@ from ..modeling.modeling_word_aligned import BertWordAlignedForTokenClassificati
 from ..tokenization.tokenization_char_lm import CharLMTokenizer
 from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
 from .embedding_pipeline import EmbeddingPipeline
+from .onnx_tagger import ONNX_FILE, OnnxTagger
 from .tagging_pipeline import TaggingPipeline
 
 Location = str | os.PathLike[str]
@@ -64,6 +65,18 @@ def load(
     Example:
         >>> charword.load("resume-tagger")("张伟毕业于北京大学")
     """
+    if isinstance(device, str):
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise ValueError(f"The device {device!r} is unknown, or not available here.") from error
+    if isinstance(model, (str, os.PathLike)) and _is_exported(model):
+        model_class, saved_tokenizer = _class_and_tokenizer(model)
+        config = model_class.config_class.from_pretrained(model)
+        exported = OnnxTagger(Path(model, ONNX_FILE), config, model_class.batch_tokens)
+        return TaggingPipeline(
+            exported, tokenizer or saved_tokenizer, task="token-classification", precision=precision, device="cpu"
+        )
     if isinstance(model, (str, os.PathLike)):
         model, saved_tokenizer = load_pretrained(model)
         tokenizer = tokenizer or saved_tokenizer
@@ -80,11 +93,9 @@ def load(
 
 def load_pretrained(location: Location) -> tuple[Any, Any]:
     """The model saved at `location`, in the class that it was saved from, and its tokenizer."""
-    architecture = (read_config(location).get("architectures") or [None])[0]
-    if architecture not in _MODELS:
-        raise ValueError(f"{location} is not a charword model: its architecture is {architecture}.")
-    model_class = _MODELS[architecture]
-    tokenizer = _TOKENIZERS[model_class.config_class].from_pretrained(location)
+    if _is_exported(location):
+        raise ValueError(f"{location} is an ONNX export, which only tags. Use the model that it came from.")
+    model_class, tokenizer = _class_and_tokenizer(location)
     try:
         model, report = model_class.from_pretrained(location, use_safetensors=True, output_loading_info=True)
     except SafetensorError as error:
@@ -92,6 +103,17 @@ def load_pretrained(location: Location) -> tuple[Any, Any]:
     if missing := sorted(report["missing_keys"]):
         raise ValueError(f"{location} lacks {len(missing)} of its weights, such as {missing[0]}.")
     return model, tokenizer
+
+
+def _is_exported(location: Location) -> bool:
+    return Path(location, ONNX_FILE).is_file() and not any(Path(location).glob("*.safetensors"))
+
+
+def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:
+    architecture = (read_config(location).get("architectures") or [None])[0]
+    if architecture not in _MODELS:
+        raise ValueError(f"{location} is not a charword model: its architecture is {architecture}.")
+    return _MODELS[architecture], _TOKENIZERS[_MODELS[architecture].config_class].from_pretrained(location)
 
 
 def read_config(location: Location) -> dict[str, Any]:

@@ -8,8 +8,9 @@ import torch
 from transformers import Pipeline
 
 from ..modeling.kernels import check_precision
+from ..tokenization.plain_text import Text
 from .batching import batches_by_length, chunked, pad_rows
-from .windows import EncodedWindow, Text, Window, encode_windows
+from .windows import EncodedWindow, Window, encode_windows
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
 _TOKENS_SORTED_TOGETHER = 200_000

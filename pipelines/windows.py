@@ -1,6 +1,6 @@
 """Cuts texts of any length into overlapping windows that a model can read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import ceil
 from typing import Any, NamedTuple
@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..configuration.saved_format import TokenRole
+from ..tokenization.plain_text import Text
 from .batching import chunked
-
-Text = str | Sequence[str]
-"""Raw text, whose items are characters, or pre-split text, whose items are words."""
 
 # A text of up to this many tokens is read whole, if the model allows it.
 MAX_WHOLE_TOKENS = 2048

@@ -9,9 +9,17 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from types import ModuleType
 
-from . import convert, embed, evaluate, inspect, push, tag, train_lm, train_tagger, train_word_aligned
+from . import convert, embed, evaluate, export, inspect, push, tag, train_lm, train_tagger, train_word_aligned
 
-_COMMANDS = {"tag": tag, "embed": embed, "inspect": inspect, "evaluate": evaluate, "convert": convert, "push": push}
+_COMMANDS = {
+    "tag": tag,
+    "embed": embed,
+    "inspect": inspect,
+    "evaluate": evaluate,
+    "convert": convert,
+    "export": export,
+    "push": push,
+}
 _TRAINING_COMMANDS = {"word-aligned": train_word_aligned, "lm": train_lm, "tagger": train_tagger}
 _QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
 # At the default of 700, collecting takes a fifth of the time that importing transformers does.

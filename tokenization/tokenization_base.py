@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +9,7 @@ from transformers import BatchEncoding, TokenizersBackend
 
 from ..configuration.remote_code import class_reference, export_code
 from ..configuration.saved_format import FORMAT_VERSION, check_format_version
-
-Text = str | Sequence[str]
-"""Raw text, or its words."""
-
-# Python strings can hold these, and the Rust tokenizers and segmenters refuse them.
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+from .plain_text import Text, without_surrogates
 
 
 class CharwordTokenizer(TokenizersBackend):
@@ -97,10 +91,3 @@ class CharwordTokenizer(TokenizersBackend):
     def _save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[str, ...]:
         saved = super()._save_pretrained(save_directory, *args, **kwargs)
         return (*saved, *export_code(inspect.getfile(type(self)), save_directory))
-
-
-def without_surrogates(text: Text) -> Any:
-    """`text` with each lone surrogate replaced by one character, so that offsets hold."""
-    if isinstance(text, str):
-        return _LONE_SURROGATE.sub("\ufffd", text)
-    return [without_surrogates(word) for word in text] if _LONE_SURROGATE.search("".join(text)) else text

@@ -15,8 +15,9 @@ from transformers import BatchEncoding
 
 from ..configuration.saved_format import TokenRole
 from .offset_encoding import OffsetEncoding, Offsets
+from .plain_text import Text
 from .spelling import Speller
-from .tokenization_base import CharwordTokenizer, Text
+from .tokenization_base import CharwordTokenizer
 
 UNKNOWN, PADDING, NEWLINE, SPACE = "<unk>", "<pad>", "\n", " "
 _WORD, _UNIT = TokenRole.WORD.value, TokenRole.UNIT.value

@@ -13,8 +13,9 @@ from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from ..configuration.saved_format import TokenRole
 from .encoder_backend import UNIT_PATTERNS, adapt_backend
+from .plain_text import Text, without_surrogates
 from .segmenters import get_segmenter, register_segmenter
-from .tokenization_base import CharwordTokenizer, Text, without_surrogates
+from .tokenization_base import CharwordTokenizer
 from .word_boundaries import UserDictionary, join_words, locate_words
 
 

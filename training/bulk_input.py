@@ -4,9 +4,9 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..pipelines.windows import Text
+from ..tokenization.plain_text import Text
 from .corpora import field_names
-from .corpora.records import text_field
+from .corpora.json_lines import text_field
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source, TextFile
 
@@ -37,8 +37,8 @@ def text_inputs(texts: Iterable[str]) -> Inputs:
 
 
 def file_inputs(source: Source, input_format: str | None, field: str | None, options: ReadOptions) -> Inputs:
-    """`input_format` is `text`, `jsonl` or `corpus`. By default, a `field` or the name `*.jsonl` means `jsonl`."""
-    if input_format == "corpus":
+    """`input_format` is `text`, `jsonl` or `corpus`. By default it follows from the other options and the name."""
+    if input_format == "corpus" or (not input_format and options != ReadOptions(encoding=options.encoding)):
         if hasattr(source, "read"):
             raise ValueError("A corpus is read from a file or a dataset. Give --input.")
         from .corpora.reader import load_corpus  # Importing `datasets` would slow the start of all other tagging.
@@ -46,13 +46,11 @@ def file_inputs(source: Source, input_format: str | None, field: str | None, opt
         sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]
         return Inputs((Record(tokens, {"tokens": tokens}) for tokens in sentences), pre_split=True)
     file = TextFile(source, options.encoding)
-    is_jsonl = input_format == "jsonl" or (
-        not input_format and (field or file.name.removesuffix(".gz").endswith(".jsonl"))
-    )
+    is_jsonl = input_format == "jsonl" or (not input_format and (bool(field) or file.is_named_json))
     records = (
         _json_records(file, (field,) if field else field_names.TEXT) if is_jsonl else text_inputs(file.lines()).records
     )
-    return Inputs(records, has_fields=bool(is_jsonl), may_stall=hasattr(source, "seekable") and not source.seekable())
+    return Inputs(records, has_fields=is_jsonl, may_stall=hasattr(source, "seekable") and not source.seekable())
 
 
 def _json_records(file: TextFile, names: tuple[str, ...]) -> Iterator[Record]:

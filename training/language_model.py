@@ -17,7 +17,7 @@ from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .lm_loop import LMLoop
 from .publishing import push_if_asked
-from .run_folder import RunFolder
+from .run_folder import RunFolder, fingerprint, weight_bytes
 from .strokes import read_strokes
 from .token_stream import TokenRange, TokenStream
 from .trainer import training_arguments
@@ -122,6 +122,7 @@ def train_lm(
             model = CharLMForCausalLM(CharLMConfig.from_options(**{**sizes, **(config or {})}))
         settings = {
             "training data": (stream.fingerprint, len(train_text)),
+            "starting weights": fingerprint(weight_bytes(source)) if base else None,
             "sequence_length": sequence_length,
             **{name: getattr(model.config, name) for name in model.config.option_names()},
             **{name: getattr(arguments, name) for name in ("seed", "per_device_train_batch_size", "world_size")},

@@ -5,14 +5,16 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from accelerate import PartialState
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
+from torch import nn
 
 logger = logging.getLogger(__name__)
 
@@ -53,10 +55,14 @@ class RunFolder:
         numbered = [path for path in self.path.glob("checkpoint-*") if path.name.partition("-")[2].isdigit()]
         return sorted(numbered, key=lambda path: int(path.name.partition("-")[2]))
 
-    def resume_point(self, settings: dict[str, Any], checkpoint: str | os.PathLike[str] | None = None) -> Path | None:
+    def resume_point(
+        self, settings: dict[str, Any], checkpoint: str | os.PathLike[str] | bool | None = None
+    ) -> Path | None:
         """The given checkpoint or else the latest, if it comes from a run with the same `settings`."""
         self.settings = json.loads(json.dumps(settings, default=str))
-        found = Path(checkpoint) if checkpoint else next(reversed(self.checkpoints()), None)
+        found = (
+            Path(checkpoint) if isinstance(checkpoint, (str, os.PathLike)) else next(reversed(self.checkpoints()), None)
+        )
         if found is None:
             return None
         if not (found / _SETTINGS_FILE).is_file():
@@ -85,11 +91,13 @@ class RunFolder:
                 (staging / name).rename(self.path / name)
 
     def save_model(self, model: Any, tokenizer: Any) -> None:
-        """The files are written aside and then moved in, with the one that marks a model last."""
+        self.publish(lambda staging: (model.save_pretrained(staging), tokenizer.save_pretrained(staging)))
+
+    def publish(self, write: Callable[[Path], object]) -> None:
+        """Have `write` fill a folder aside, and then move its files in, with the one that marks a model last."""
         with self._staging() as staging:
             if PartialState().is_main_process:
-                model.save_pretrained(staging)
-                tokenizer.save_pretrained(staging)
+                write(staging)
                 _flush(staging)
                 for file in sorted(staging.iterdir(), key=lambda file: file.name == _MODEL_MARKER):
                     file.replace(self.path / file.name)
@@ -118,6 +126,11 @@ def fingerprint(parts: Iterable[bytes]) -> str:
         digest.update(len(part).to_bytes(8, "little"))
         digest.update(part)
     return digest.hexdigest()
+
+
+def weight_bytes(*modules: nn.Module | None) -> Iterator[bytes]:
+    weights = (weight for module in modules if module is not None for weight in module.state_dict().values())
+    return (weight.cpu().flatten().view(torch.uint8).numpy().tobytes() for weight in weights)
 
 
 def _all_arrived() -> bool:

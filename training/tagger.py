@@ -109,6 +109,7 @@ def train_tagger(
         examples=labelled(windows, train, model.config.labels),
         dev=dev,
         dev_windows=dev_windows,
+        pretrained_parts=[source, model.word_vectors if word_vectors else None],
         learning_rates={"head.crf.": crf_learning_rate, "char_lm.": lm_learning_rate},
     ).run()
     return load(output, device=arguments.device)

@@ -23,7 +23,7 @@ from ..pipelines.windows import EncodedWindow
 from .evaluation import check_labels_fit, score_tags
 from .hardware import is_bf16_fast, release_free_memory
 from .publishing import push_if_asked
-from .run_folder import RunFolder, fingerprint
+from .run_folder import RunFolder, fingerprint, weight_bytes
 from .sampling import LikeLengthSampler
 
 logger = logging.getLogger(__name__)
@@ -38,14 +38,15 @@ def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Ma
     use_cpu = given.get("use_cpu") or not torch.accelerator.is_available()
     # The best checkpoint can be kept only if saves and evaluations coincide, so one interval sets both.
     interval = given.get("save_steps") or given.get("eval_steps")
-    strategy = given.get("save_strategy") or given.get("eval_strategy") or ("steps" if interval else "epoch")
+    strategies = (given.get("save_strategy"), given.get("eval_strategy"))
+    strategy = next((name for name in strategies if name in ("steps", "epoch")), "steps" if interval else "epoch")
     ours = {
         "use_cpu": use_cpu,
         "bf16": is_bf16_fast(use_cpu=use_cpu) and not given.get("fp16"),
         "eval_strategy": strategy,
         "save_strategy": strategy,
         **({"eval_steps": interval, "save_steps": interval} if interval else {}),
-        "load_best_model_at_end": "no" not in (given.get("save_strategy"), given.get("eval_strategy")),
+        "load_best_model_at_end": "no" not in strategies,
         "metric_for_best_model": "score",
         "save_total_limit": 2,
         "logging_steps": 20,
@@ -61,6 +62,7 @@ class TaggerTrainer(Trainer):
 
     Args:
         learning_rates: By the prefix of a parameter's name. The first match counts, and else the Trainer's own rate.
+        pretrained_parts: The modules that were loaded and not drawn at random. A resumed run must start from the same.
     """
 
     def __init__(
@@ -74,9 +76,11 @@ class TaggerTrainer(Trainer):
         dev: Dataset,
         dev_windows: list[EncodedWindow],
         learning_rates: Mapping[str, float],
+        pretrained_parts: list[Any],
     ) -> None:
         check_labels_fit(model.config.labels, dev)
         self.folder = folder
+        self.pretrained_parts = pretrained_parts
         self.dev_windows = dev_windows
         self._mean_labels = fmean(np.count_nonzero(example["labels"] != IGNORED_LABEL) for example in examples)
         self.learning_rates = learning_rates
@@ -120,6 +124,7 @@ class TaggerTrainer(Trainer):
         return {
             "labels": self.model.config.labels,
             "training data": fingerprint(examples),
+            "starting weights": fingerprint(weight_bytes(*self.pretrained_parts)),
             "dev data": fingerprint([json.dumps(self.eval_dataset.to_dict()).encode()]),
             "user dictionary": fingerprint(
                 word.encode() for word in getattr(self.processing_class, "user_dictionary", ())

@@ -6,14 +6,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import torch
 from accelerate import PartialState
 from huggingface_hub import cached_assets_path
 from tqdm.auto import tqdm
 
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.windows import EncodedWindow
-from .run_folder import fingerprint
+from .run_folder import fingerprint, weight_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +56,5 @@ def with_lm_vectors(windows: list[EncodedWindow], embedder: EmbeddingPipeline) -
 def _key(windows: list[EncodedWindow], lm: Any) -> str:
     """The token ids and roles stand for both the corpus and the tokenizer."""
     reading = repr((list(lm.config.directions), lm.config.with_whitespace)).encode()
-    weights = (weight.cpu().contiguous().view(torch.uint8).numpy().tobytes() for weight in lm.state_dict().values())
     tokens = (window.inputs[name].tobytes() for window in windows for name in ("input_ids", "token_roles"))
-    return fingerprint(chain([reading], weights, tokens))
+    return fingerprint(chain([reading], weight_bytes(lm), tokens))

@@ -80,6 +80,7 @@ def train_word_aligned(
         examples=labelled(encode_corpus(train, tokenizer), train, labels),
         dev=dev,
         dev_windows=encode_corpus(dev, tokenizer),
+        pretrained_parts=[model.word_aligned.encoder],
         learning_rates={
             "head.crf.": crf_learning_rate,
             "head.": head_learning_rate,

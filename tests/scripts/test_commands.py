@@ -34,7 +34,7 @@ def test_tag_formats(command, char_tagger, tmp_path):
     first, *others = rows(tag("--input", tmp_path / "text", "--format", "jsonl"))
     assert list(first["entities"][0]) == ["entity_group", "score", "word", "start", "end"]
     assert others == [{"text": "", "entities": []}, {"text": "the\u2028and", "entities": []}]
-    (tmp_path / "corpus").write_text("Anna\nleft,and\n\nin\nOslo\n")
+    (tmp_path / "corpus").write_text("1 Anna\n2 left,and\n\n1 in\n2 Oslo\n")
     tagged = tag("--input", tmp_path / "corpus", "--input-format", "corpus", "--format", "conll")
     assert tagged == "Anna\tB-PER\nleft,and\tO\n\nin\tO\nOslo\tB-LOC\n\n"
 

@@ -49,6 +49,16 @@ LAYOUTS = {
     "conll03.txt": "-DOCSTART- -X- -X- O\n\n" + table(lambda s, i, token, tag: f"{token} NN I-NP {tag}"),
     "indexed.txt": "# a comment\n" + table(lambda s, i, token, tag: f"{i}\t{token}\t{tag}\tO", "\n#\tsource\t[2009]\n"),
     "commented.txt": "# id = 1\n" + table(lambda s, i, token, tag: f"{token} _ _ {tag}", "\n# id = 2\n"),
+    "unseparated.txt": table(lambda s, i, token, tag: f"{i} {token} {tag}", ""),
+    "zeros.txt": PLAIN.replace(" O", " 0"),
+    "wikiann.txt": table(lambda s, i, token, tag: f"en:{token}\t{tag}"),
+    "plus.conllup": "# global.columns = ID FORM UPOS NE\n" + table(lambda s, i, token, tag: f"{i}\t{token}\tX\t{tag}"),
+    "described.txt": "# text = Anna ne dort pas\n" + PLAIN,
+    "paddle.tsv": "text_a\tlabel\n" + "".join("\t".join(map("\x02".join, pair)) + "\n" for pair in PAIRS),
+    "numpy.csv": datasets.Dataset.from_dict({"tokens": TOKENS, "tags": TAGS}).to_pandas().to_csv(),
+    "token-spans.json": json.dumps(
+        [{"text": " ".join(tokens), "tokens": tokens, "entities": spans_from_tags(tags)} for tokens, tags in PAIRS]
+    ),
     "tag-first.txt": table(lambda s, i, token, tag: f"{tag}\t{token}"),
     "respelt.txt": table(lambda s, i, token, tag: f"{token} {tag[:2].lower().replace('-', '_')}{tag[2:]}"),
     "two-lines.txt": "".join(f"{' '.join(tokens)}\n{' '.join(tags)}\n" for tokens, tags in PAIRS),
@@ -201,6 +211,34 @@ def test_character_spans_are_repaired_resolved_and_reported(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"text": "😀😀 Anna left Oslo", "entities": [], "label": [[3, 7, "PER"], [13, 17, "LOC"]], "tags": ["news"]}],
+        [{"text": "😀😀 Anna left Oslo", "label": [[3, 6, "PER"], [13, 16, "LOC"]]}],
+        [{"text": "😀😀 Anna left Oslo", "label": [[5, 9, "PER"], [15, 19, "LOC"]]}],
+        [
+            {"text": "😀😀 Anna left Oslo", "spans": {"start": [3, 13], "end": [7, 17], "label": ["PER", "LOC"]}},
+            {"text": "Bo", "spans": [], "answer": "ignore"},
+            {"data": {"text": "Bo"}, "annotations": [{"was_cancelled": True, "result": []}]},
+        ],
+    ],
+)
+def test_offsets_without_their_text_and_unreviewed_records(records, tmp_path):
+    assert read(tmp_path, json_lines(*records)) == (
+        [["😀", "😀", "Anna", "left", "Oslo"]],
+        [["O", "O", "B-PER", "O", "B-LOC"]],
+    )
+
+
+def test_conventions_of_particular_corpora(tmp_path):
+    rows = ["New NNP (TOP(S(NP* (GPE*", "York NNP *) *)", "met VBD (VP* *", "Bo NNP (NP*)))) (PERSON)"]
+    ontonotes = "#begin document (a); part 0\n" + "".join(f"bc/a 0 {i} {row} (V*) -\n" for i, row in enumerate(rows))
+    assert read(tmp_path, ontonotes) == ([["New", "York", "met", "Bo"]], [["B-GPE", "I-GPE", "O", "B-PERSON"]])
+    assert read(tmp_path, "[中央/n 电台/n]nt 说/v\n") == ([["中央", "电台", "说"]], [["n", "n", "v"]])
+    assert read(tmp_path, "Der ART\nHund NN\n\nWord NE\nist VAFIN\n")[0] == [["Der", "Hund"], ["Word", "ist"]]
+
+
 def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
     assert read(tmp_path, "a S-X\nb M-X\nc E-X\nd B-X\ne O\n")[1] == [["B-X", "B-X", "I-X", "B-X", "O"]]
     summary = inspect_corpus(tmp_path / "corpus.txt")
@@ -230,6 +268,12 @@ def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
         ('{"text": "a b", "annotation": [[0, 1, "X"]]}', "--tag-column"),
         ('word,tag\na,O\n",O\nb,O\n', "line 3: is not valid CSV"),
         ("\n\n", "no sentences"),
+        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"], "tags": [null]}', "line 2: expected a list of tags"),
+        ('{"tokens": ["a"], "tags": ["O"]}\n{"tokens": ["b"], "tagz": ["O"]}', "line 2: expected a list of tags"),
+        ('{"text": "Annabel left Norway", "spans": [[2, 4, "X"], [14, 16, "X"]]}', "line 1: most spans cut through"),
+        ("text,label\nwhat a fine film,good\nnot my sort of thing,bad\n", "line \\d"),
+        ("#oslo BLOC\nis O\nOslo B-LOC\n", "line 1: the tag 'BLOC'"),
+        ("a -\nb -\nc -\nd -\n", "line 1: every tag is '-'"),
     ],
 )
 def test_what_is_ambiguous_is_refused_with_its_file_line_and_cause(content, message, tmp_path):

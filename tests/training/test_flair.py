@@ -54,6 +54,13 @@ def test_tags_are_flairs(oracle, name, tmp_path):
     assert [[word["entity"] for word in words] for words in results] == in_bio
 
 
+def test_flairs_character_features_are_exported_too(oracle, tmp_path):
+    folder, sentences, _ = oracle
+    converted = charword.convert(folder / "characters.pt", tmp_path / "converted")
+    exported = charword.export_onnx(tmp_path / "converted", tmp_path / "exported")
+    assert list(exported.tag_words(sentences)) == list(converted.tag_words(sentences))
+
+
 @pytest.mark.parametrize(("name", "part"), [("gru", "a tagger with a GRU"), ("one-hot", "OneHotEmbeddings")])
 def test_what_cannot_be_converted_is_refused_by_name(oracle, name, part, tmp_path):
     with pytest.raises(ValueError, match=f"does not support {part}"):

@@ -61,6 +61,14 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
         train(tmp_path / "unfinished")
 
 
+def test_a_tagger_is_not_resumed_on_another_lm(tagger_options, lm, files, tmp_path):
+    charword.train_tagger(**tagger_options, output=tmp_path / "run", max_steps=2)
+    (tmp_path / "run/config.json").unlink()
+    charword.train_lm(base=lm, train=files / "en.txt", output=tmp_path / "lm", max_steps=1)
+    with pytest.raises(ValueError, match="starting weights"):
+        charword.train_tagger(**{**tagger_options, "lm": tmp_path / "lm"}, output=tmp_path / "run")
+
+
 def test_a_loss_that_is_not_finite_stops_the_run(train, tmp_path):
     with pytest.raises(FloatingPointError, match="lower learning rate"):
         train(tmp_path, learning_rate=float("inf"))

@@ -3,7 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 
-TOKENS = ("tokens", "token", "words", "word", "form", "chars", "char", "characters", "character", "text", "sentence")
+TOKENS = (
+    "tokens",
+    "token",
+    "words",
+    "word",
+    "form",
+    "chars",
+    "char",
+    "characters",
+    "character",
+    "text",
+    "sentence",
+    "texta",
+)
 TAGS = (
     "nertags",
     "nertag",
@@ -29,6 +42,8 @@ SENTENCE_ID = (
     "sent",
     "sentenceidx",
     "sentenceno",
+    "sentnum",
+    "sentencenum",
     "sentencenumber",
     "sentenceindex",
 )

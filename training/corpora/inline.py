@@ -6,11 +6,12 @@ from itertools import accumulate
 
 from ...configuration.tag_schemes import OUTSIDE, Span
 from ...tokenization.word_splitting import natural_unit
-from .columns import paired
 from .rows import SAMPLE_LINES, split_on_spaces
-from .sentences import Reading, Sentence
+from .sentences import Reading, Sentence, paired
 from .tags import entity_tag
 
+# People's Daily brackets compounds, as in `[中央/n 电台/n]nt`. Their words keep their own tags.
+_COMPOUND = re.compile(r"\[([^\s/\[\]][^\[\]]*/\w+)\]\w+")
 _CHUNK = re.compile(r"(.+)/([^/]+)")
 
 
@@ -44,7 +45,7 @@ def read_chunks(lines: list[str], reading: Reading) -> list[Sentence]:
     """Each piece is a word with its tag, except in Chinese with an `o` tag, where it is a run of characters."""
     sentences = []
     for number, line in enumerate(lines, 1):
-        pieces = split_on_spaces(line)
+        pieces = split_on_spaces(_COMPOUND.sub(r"\1", line))
         if untagged := [piece for piece in pieces if not _CHUNK.fullmatch(piece)]:
             raise reading.error(number, f"expected `text/tag`, but found {untagged[0][:80]!r}.")
         if parts := [piece.rpartition("/") for piece in pieces]:

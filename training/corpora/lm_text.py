@@ -5,11 +5,11 @@ from pathlib import Path
 
 from datasets import Dataset
 
-from ...tokenization.tokenization_base import without_surrogates
+from ...tokenization.plain_text import without_surrogates
 from . import field_names
 from .hub_datasets import find_dataset, is_saved_dataset, is_text_file
+from .json_lines import text_field
 from .reader import Data
-from .records import text_field
 from .sentences import ReadOptions
 from .text_files import InputError, TextFile
 
@@ -26,7 +26,11 @@ def _find(source: Data, options: ReadOptions, split: str) -> list[TextFile | Dat
     if isinstance(source, Dataset):
         return [source]
     if Path(source).is_dir() and not is_saved_dataset(source):
-        files = sorted(file for file in Path(source).rglob("[!.]*") if file.is_file())
+        files = sorted(
+            file
+            for file in Path(source).rglob("*")
+            if file.is_file() and "/." not in f"/{file.relative_to(source).as_posix()}"
+        )
         return [found for file in files for found in _find(file, options, split)]
     return [TextFile(source, options.encoding) if is_text_file(source) else find_dataset(source, split)]
 
@@ -39,7 +43,7 @@ def _read(sources: list[TextFile | Dataset], options: ReadOptions) -> Iterator[s
             if not (columns := field_names.matching(source.column_names, wanted)):
                 raise ValueError(f"The dataset has no text among its columns {source.column_names}. See --text-field.")
             texts = (text or "" for batch in source.select_columns(columns[:1]).iter(256) for text in batch[columns[0]])
-        elif source.name.removesuffix(".gz").endswith(".jsonl"):
+        elif options.token_column or source.is_named_json:
             texts = _json_texts(source, wanted)
         else:
             yield from source.wrapped_lines(_MAX_LINE)

@@ -10,12 +10,13 @@ import pyarrow
 from datasets import Dataset
 
 from ...configuration.tag_schemes import Span, tags_from_spans
-from ...tokenization.tokenization_base import without_surrogates
+from ...tokenization.plain_text import without_surrogates
 from ...tokenization.word_splitting import natural_unit
 from .columns import read_table
 from .hub_datasets import find_dataset, is_text_file, named_records
 from .inline import looks_like_chunks, looks_like_two_lines, read_chunks, read_two_lines
-from .records import json_records, looks_like_json, read_records
+from .json_lines import json_records, looks_like_json
+from .records import read_records
 from .rows import SAMPLE_LINES, column_rows, csv_delimiter, csv_rows
 from .sentences import LAYOUTS, Problem, Reading, ReadOptions, Sentence
 from .tags import with_spans
@@ -58,7 +59,7 @@ def read_corpus(data: Data, *, split: str = "train", **options: Any) -> Dataset:
 
 def load_corpus(data: Data, options: ReadOptions, split: str, *, needs_tags: bool = True) -> Corpus:
     """`read_corpus`, with the record of how it was read."""
-    reading = Reading("the dataset" if isinstance(data, Dataset) else os.fspath(data), options)
+    reading = Reading("the dataset" if isinstance(data, Dataset) else os.fspath(data), options, needs_tags)
     if isinstance(data, Dataset) or not is_text_file(data):
         dataset = data if isinstance(data, Dataset) else find_dataset(data, split)
         reading.found["layout"], reading.counts_records = "dataset", True
@@ -71,9 +72,8 @@ def load_corpus(data: Data, options: ReadOptions, split: str, *, needs_tags: boo
     sentences = [sentence for sentence in sentences if sentence.tokens]
     if not sentences:
         raise reading.error(None, "holds no sentences.")
-    if needs_tags and reading.found["layout"] in ("columns", "csv") and "tag column" not in reading.found:
-        raise reading.error(sentences[0].lines[0], "has one column, where a token and a tag are needed.")
-    return Corpus(_to_dataset(with_spans(_without_positions(sentences, reading), reading), reading), reading)
+    sentences = _without_language(_without_positions(sentences, reading), reading)
+    return Corpus(_to_dataset(with_spans(sentences, reading) if needs_tags else sentences, reading), reading)
 
 
 def _read_file(file: TextFile, reading: Reading) -> list[Sentence]:
@@ -83,7 +83,7 @@ def _read_file(file: TextFile, reading: Reading) -> list[Sentence]:
         raise reading.error(text.count("\n", 0, text.index("\0")) + 1, cause)
     lines = text.split("\n")
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-    layout = reading.options.layout or _detect_layout(text, lines, suffix)
+    layout = reading.options.layout or ("json" if file.is_named_json else _detect_layout(text, lines, suffix))
     reading.found.update(layout=layout, encoding=str(file.encoding))
     if layout == "json":
         return read_records(json_records(text, reading), reading)
@@ -99,10 +99,10 @@ def _read_file(file: TextFile, reading: Reading) -> list[Sentence]:
 
 
 def _detect_layout(text: str, lines: list[str], suffix: str) -> str:
-    if suffix in (".json", ".jsonl") or looks_like_json(text):
+    if looks_like_json(text):
         return "json"
     sample = [line for line in lines[:SAMPLE_LINES] if line.strip() and not line.startswith("#")]
-    if sample and _CONLLU_ROW.fullmatch(sample[0].rstrip()):
+    if text.startswith("# global.columns") or (sample and _CONLLU_ROW.fullmatch(sample[0].rstrip())):
         return "conllu"
     if suffix == ".csv" and csv_delimiter(lines):
         return "csv"
@@ -123,6 +123,15 @@ def _without_positions(sentences: list[Sentence], reading: Reading) -> list[Sent
         return sentences
     reading.found["token form"] = "characters, each followed by its position in its word"
     return [sentence._replace(tokens=tokens) for sentence, tokens in zip(sentences, stripped, strict=True)]
+
+
+def _without_language(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
+    """WikiANN writes its language before every token, as in `en:Oslo`."""
+    found = re.match(r"[a-z][a-z-]+:(?=.)", sentences[0].tokens[0])
+    if not found or not all(token.startswith(found[0]) for sentence in sentences for token in sentence.tokens):
+        return sentences
+    reading.found["token form"] = f"words, each after the prefix {found[0]}"
+    return [sentence._replace(tokens=[token[found.end() :] for token in sentence.tokens]) for sentence in sentences]
 
 
 def _to_dataset(sentences: list[Sentence], reading: Reading) -> Dataset:

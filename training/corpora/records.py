@@ -1,138 +1,149 @@
-"""Reads records, from JSON or a dataset: tokens with tags, or text with character spans."""
+"""Reads records, from JSON or a dataset: tokens with tags, or text or tokens with spans.
 
-import json
-import re
-from collections.abc import Iterable, Iterator
+Fields are chosen once for the whole corpus, so that a damaged record cannot pass for one without entities.
+"""
+
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...configuration.tag_schemes import Span
+from ...configuration.tag_schemes import OUTSIDE, Span
 from . import field_names
-from .columns import paired
-from .sentences import Reading, Sentence
-from .text_spans import Annotation, annotated_text, tokenized
+from .annotations import Annotation, is_unreviewed, parse_spans
+from .sentences import Problem, Reading, Sentence, paired
+from .text_spans import AnnotatedText, cuts_word, tokenize_texts
 
-_START = ("start", "startoffset", "startidx", "startpos", "startindex", "startchar", "begin")
-_END = ("end", "endoffset", "endidx", "endpos", "endindex", "endchar")
-_LABEL = ("label", "labels", "type", "entitytype", "labeltype", "entitygroup", "tag", "entity")
-_SURFACE = ("text", "word", "mention", "value", "entity")
-_JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*".*"\s*,)')
-_BETWEEN_RECORDS = re.compile(r"[\s,]*")
+Record = tuple[int, dict[str, Any]]
+"""A record with its line."""
+
+_SAMPLE_RECORDS = 2000
 
 
-def looks_like_json(text: str) -> bool:
-    return bool(_JSON_START.match(text[:100_000]))
+def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Sentence]:
+    records = _accepted(values, reading)
+    if not records:
+        return []
+    options = reading.options
+    tokens = _choose_field(records, options.token_column, field_names.TOKENS, lambda value, _: _is_list_of(value, str))
+    text = _choose_field(records, options.token_column, field_names.TEXT, lambda value, _: isinstance(value, str))
+    if (source := tokens or text) is None:
+        raise reading.error(records[0][0], f"has no tokens or text among {list(records[0][1])}. See --token-column.")
+    reading.found["token column"] = source
+    if not reading.needs_tags:
+        words = ((line, _words(_source(record, source, line, reading))) for line, record in records)
+        return [Sentence(found, [OUTSIDE] * len(found), [line]) for line, found in words]
+
+    spans = _choose_field(records, options.tag_column, field_names.SPANS, lambda value, _: bool(parse_spans(value)))
+    tags = _choose_field(
+        records,
+        options.tag_column,
+        field_names.TAGS,
+        lambda value, record: (
+            _is_list_of(value, str, int)
+            # Beside spans, `tags` may well be the document's topics.
+            and (
+                spans is None
+                or (tokens is not None and _is_list_of(record.get(tokens), str) and len(record[tokens]) == len(value))
+            )
+        ),
+    )
+    if tags:
+        reading.found["tag column"] = tags
+        return [_tagged(record, source, tags, line, reading) for line, record in records]
+    spans = spans or _choose_field(
+        records, options.tag_column, field_names.SPANS, lambda value, _: isinstance(value, (list, dict))
+    )
+    if spans is None:
+        raise reading.error(None, f"has no tags or spans among {list(records[0][1])}. Name them with --tag-column.")
+    reading.found["tag column"] = spans
+    return _with_spans(records, tokens, text, spans, reading)
 
 
-def json_records(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
-    """Each value of JSON Lines or of a JSON list, with the line on which it begins."""
-    position, end = 0, len(text)
-    if outer := re.match(r"\s*\[(?=\s*[\[{\]])", text):
-        if not text.rstrip().endswith("]"):
-            raise reading.error(text.count("\n") + 1, "the JSON list is not closed. The file may be cut short.")
-        position, end = outer.end(), text.rindex("]")
-    decoder, line, counted = json.JSONDecoder(), 1, 0
-    while (position := _BETWEEN_RECORDS.match(text, position).end()) < end:  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, position), position
-        try:
-            record, position = decoder.raw_decode(text, position)
-        except json.JSONDecodeError as error:
-            raise reading.error(line, f"is not valid JSON ({error.msg} at line {error.lineno}).") from error
-        except (RecursionError, ValueError) as error:
-            raise reading.error(line, f"is not valid JSON ({error}).") from error
-        yield line, record
-
-
-def text_field(line: str, names: tuple[str, ...]) -> tuple[dict[str, Any], str]:
-    """A line of JSON Lines, and its text: the first of the fields `names` that it has."""
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"is not valid JSON ({error}).") from error
-    if not isinstance(record, dict):
-        raise ValueError("is not a JSON object.")
-    found = [name for name in names if name in record] or field_names.matching(record, names)
-    if not found or not isinstance(record[found[0]], str):
-        raise ValueError(f"has no string in the field {names[0]!r}; its fields are {list(record)}. See --text-field.")
-    return record, record[found[0]]
-
-
-def read_records(records: Iterable[tuple[int, Any]], reading: Reading) -> list[Sentence]:
-    sentences, annotated, fields = [], False, []
-    for line, record in records:
+def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
+    records = []
+    for line, record in values:
         if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):  # spaCy's training pairs
             record = {"text": record[0], **record[1]}
         if not isinstance(record, dict):
             raise reading.error(line, f"expected a JSON object, but found {str(record)[:80]!r}.")
-        if isinstance(record.get("data"), dict):  # Label Studio
-            record = {**record["data"], **record}
-        sentence, has_annotation = _read_record(record, line, reading)
-        sentences.append(sentence)
-        annotated, fields = annotated or has_annotation, list(record)
-    if sentences and not annotated:
-        raise reading.error(None, f"has no tags or spans among its fields {fields}. Name them with --tag-column.")
-    return tokenized(sentences, reading)
+        if reading.needs_tags and is_unreviewed(record):
+            reading.problems.append(Problem(line, "skipped", "the record has no accepted annotation"))
+        else:  # Label Studio keeps the text under `data`.
+            records.append((line, {**record["data"], **record} if isinstance(record.get("data"), dict) else record))
+    return records
 
 
-def _read_record(record: dict[str, Any], line: int, reading: Reading) -> tuple[Sentence, bool]:
-    """The sentence, and whether it had a field for tags or spans. Without one, it has no entities."""
+def _choose_field(
+    records: list[Record], choice: str | int | None, usual: tuple[str, ...], fits: Callable[[Any, dict[str, Any]], bool]
+) -> str | None:
+    """The field, of those that are `usual` unless there is a `choice`, that fits the most records."""
+    sample = [record for _, record in records[:: max(len(records) // _SAMPLE_RECORDS, 1)]]
+    names = field_names.matching(
+        {name for record in sample for name in record}, usual if choice is None else [str(choice)]
+    )
+    counts = {name: sum(fits(record.get(name), record) for record in sample) for name in names}
+    return max(filter(counts.get, names), key=counts.__getitem__, default=None)
 
-    def find(choice: str | int | None, usual: tuple[str, ...], role: str, accept: Any) -> Any:
-        for name in field_names.matching(record, usual if choice is None else [str(choice)]):
-            if accept(record[name]):
-                reading.found.setdefault(role, name)
-                return record[name]
-        return None
 
-    options = reading.options
-    tokens = find(options.token_column, field_names.TOKENS, "token column", _is_list_of(str))
-    tags = find(options.tag_column, field_names.TAGS, "tag column", _is_list_of(str, int))
-    text = None if tokens and tags else find(options.token_column, field_names.TEXT, "token column", _is_text)
-    if tokens is None and text is None:
-        raise reading.error(line, f"has no tokens or text among its fields {list(record)}. See --token-column.")
-    if tags:
-        if tokens is None:
-            tokens = list(str(text)) if len(str(text)) == len(tags) else str(text).split()
-        return paired(tokens, list(map(str, tags)), line, reading), True
+def _is_list_of(value: Any, *types: type) -> bool:
+    return isinstance(value, list) and bool(value) and set(map(type, value)) <= set(types)
 
-    spans = find(options.tag_column, field_names.SPANS, "tag column", lambda value: isinstance(value, (list, dict)))
-    try:
-        annotations = list(_annotations(spans or []))
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        cause = f"each span needs a start, an end and a label, but found {str(spans)[:120]}."
-        raise reading.error(line, cause) from error
+
+def _source(record: dict[str, Any], field: str, line: int, reading: Reading) -> Any:
+    value = record.get(field)
+    if not (isinstance(value, str) or value == [] or _is_list_of(value, str)):
+        raise reading.error(line, f"expected text or tokens in {field!r}, but found {str(value)[:80]}.")
+    return value
+
+
+def _words(source: str | list[str], count: int | None = None) -> list[str]:
+    return source if isinstance(source, list) else list(source) if len(source) == count else source.split()
+
+
+def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading: Reading) -> Sentence:
+    tags: Any = record.get(field)
+    if not (tags == [] or _is_list_of(tags, str, int)):
+        raise reading.error(line, f"expected a list of tags in {field!r}, but found {str(tags)[:80]}.")
+    return paired(_words(_source(record, source, line, reading), len(tags)), list(map(str, tags)), line, reading)
+
+
+def _with_spans(
+    records: list[Record], tokens: str | None, text: str | None, field: str, reading: Reading
+) -> list[Sentence]:
+    annotations = [_annotations(record, field, line, reading) for line, record in records]
+    pairs = list(zip(records, annotations, strict=True))
     if text is not None:
-        return annotated_text(text, annotations, line, reading), spans is not None
-    if outside := [span for span in annotations if not 0 <= span.start < span.end <= len(tokens)]:
-        raise reading.error(line, f"the span {outside[0].start}..{outside[0].end} lies outside {len(tokens)} tokens.")
-    return Sentence(tokens, None, [line], spans=[Span(*span[:3]) for span in annotations]), spans is not None
-
-
-def _annotations(spans: list[Any] | dict[str, Any]) -> Iterator[Annotation]:
-    if isinstance(spans, dict):  # CLUENER, whose ends are inclusive
-        for kind, mentions in spans.items():
-            for mention, places in (mentions or {}).items():
-                yield from (Annotation.checked(start, end + 1, kind, mention) for start, end in places or ())
-    elif spans and isinstance(spans[0], dict) and "result" in spans[0]:  # Label Studio: the last annotation counts
-        results: list[Any] = next((entry["result"] for entry in reversed(spans) if not entry.get("was_cancelled")), [])
-        yield from _annotations([entry["value"] for entry in results if entry.get("type", "labels") == "labels"])
-    else:
-        for span in spans:
-            if isinstance(span, list):  # doccano
-                yield Annotation.checked(*span[:3])
-                continue
-            start, end, label, surface = (
-                field_names.matching(span, names) for names in (_START, _END, _LABEL, _SURFACE)
+        texts = [AnnotatedText(line, _source(record, text, line, reading), found) for (line, record), found in pairs]
+        if bad := [entry.line for entry in texts if not isinstance(entry.text, str)]:
+            raise reading.error(bad[0], f"expected a string in {text!r}.")
+        # Where there are tokens too, offsets count those if they all fit them, and as characters would cut words.
+        if tokens is None or not (
+            any(cuts_word(entry.text, *span[:2]) for entry in texts for span in entry.annotations)
+            and all(
+                span.end <= len(_source(record, tokens, line, reading))
+                for (line, record), found in pairs
+                for span in found
             )
-            if not (start and end and label):
-                raise KeyError
-            text = next((span[name] for name in surface if name != label[0]), None)
-            for name in span[label[0]] if isinstance(span[label[0]], list) else [span[label[0]]]:
-                yield Annotation.checked(span[start[0]], span[end[0]], name, text)
+        ):
+            reading.found["token column"] = text
+            return tokenize_texts(texts, reading)
+
+    sentences = []
+    for (line, record), found in pairs:
+        words = _words(_source(record, str(tokens), line, reading))
+        if outside := [span for span in found if not 0 <= span.start < span.end <= len(words)]:
+            raise reading.error(
+                line, f"the span {outside[0].start}..{outside[0].end} lies outside {len(words)} tokens."
+            )
+        sentences.append(Sentence(words, None, [line], spans=[Span(*span[:3]) for span in found]))
+    return sentences
 
 
-def _is_list_of(*types: type) -> Any:
-    return lambda value: isinstance(value, list) and set(map(type, value)) <= set(types)
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str)
+def _annotations(record: dict[str, Any], field: str, line: int, reading: Reading) -> list[Annotation]:
+    """Tools leave the field out where there are no entities. A record that has its spans in another is refused."""
+    if record.get(field) is None:
+        if others := [name for name in field_names.matching(record, field_names.SPANS) if parse_spans(record[name])]:
+            raise reading.error(line, f"has its spans in {others[0]!r}, where the other records use {field!r}.")
+        return []
+    if (found := parse_spans(record[field])) is None:
+        raise reading.error(line, f"each span needs a start, an end and a label, but found {str(record[field])[:120]}.")
+    return found

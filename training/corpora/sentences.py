@@ -1,6 +1,5 @@
 """What every layout's parser takes and gives."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,7 +30,7 @@ class ReadOptions:
 class Sentence(NamedTuple):
     """Has `tags` as they were written, or else `spans` over its tokens."""
 
-    tokens: Sequence[str]
+    tokens: list[str]
     tags: list[str] | None
     lines: list[int]
     """The line of each token, or one line for them all."""
@@ -54,6 +53,7 @@ class Reading:
 
     name: str
     options: ReadOptions
+    needs_tags: bool = True
     found: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     counts_records: bool = False
@@ -63,3 +63,9 @@ class Reading:
         if line and self.counts_records:
             return InputError(f"{self.name}, record {line}", None, cause)
         return InputError(self.name, line, cause)
+
+
+def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:
+    if len(tokens) != len(tags):
+        raise reading.error(line, f"has {len(tags)} tags for {len(tokens)} tokens.")
+    return Sentence(tokens, tags, [line])

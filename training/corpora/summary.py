@@ -43,6 +43,7 @@ def summarize(corpus: Corpus) -> dict[str, Any]:
 
 def in_brief(summary: dict[str, Any]) -> str:
     how = ", ".join(summary[name] for name in ("layout", "scheme", "encoding") if name in summary)
+    how += f", tags from column {summary['tag_column']}" if "tag_column" in summary else ""
     counts = summary.get("tags", summary["entities"])
     parts = [
         f"{summary['source']} ({how}): {summary['sentences']:,} sentences, {summary['tokens']:,} tokens",
@@ -50,5 +51,5 @@ def in_brief(summary: dict[str, Any]) -> str:
     ]
     if kinds := Counter(problem["kind"] for problem in summary["problems"]):
         listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
-        parts.append(f"spans: {listed} (`charword inspect` lists them)")
+        parts.append(f"{listed} (`charword inspect` lists them)")
     return "; ".join(filter(None, parts))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 
@@ -10,6 +10,7 @@ from ...configuration.tag_schemes import OUTSIDE, Span, spans_from_tags, split_t
 from .sentences import Problem, Reading, Sentence
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
+BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
 _UNTYPED_NAME = "ENTITY"
 
 
@@ -35,17 +36,17 @@ def with_spans(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
         reading.found["scheme"] = "spans"
         return sentences
     if names := reading.options.tag_names:
-        numbered = {str(number): name for number, name in enumerate(names)}
-        sentences = [
-            _renamed(sentence, numbered, reading, "is not among the numbers of --tag-names") for sentence in sentences
-        ]
+        numbered = {str(number): name.strip() for number, name in enumerate(names)}
+        sentences = [_renamed(sentence, numbered, reading, "is not a number of --tag-names") for sentence in sentences]
+    elif all(map(BRACKET_TAG.fullmatch, counts)):
+        sentences = [sentence._replace(tags=list(_from_brackets(sentence.tags or ()))) for sentence in sentences]
+    if names or all(map(BRACKET_TAG.fullmatch, counts)):
         counts = Counter(chain.from_iterable(sentence.tags or () for sentence in sentences))
-    elif all(tag.isdecimal() for tag in counts):
-        cause = "the tags are numbers. Name them in order with --tag-names, or choose another --tag-column."
-        raise reading.error(sentences[0].lines[0], cause)
 
     spelling = _standard_spelling(counts)
     if spelling is None:
+        if doubt := _doubt_about_plain_tags(counts, sentences):
+            raise reading.error(sentences[0].lines[0], f"{doubt} See --tag-column and --layout.")
         reading.found["scheme"] = "plain"
         return sentences
     cause = "is not O or an entity tag such as B-PER, as the others are"
@@ -70,7 +71,41 @@ def _standard_spelling(counts: Counter[str]) -> dict[str, str] | None:
         return spelling | {tag: f"{tag}-{_UNTYPED_NAME}" for tag in others}
     if spelling.keys() == is_outside and 3 * sum(counts[tag] for tag in is_outside) > counts.total():
         return spelling | {tag: f"I-{tag}" for tag in others}  # Bare types: a run of one type is an entity.
-    return spelling if 2 * sum(counts[tag] for tag in spelling) > counts.total() else None
+    if (
+        not is_outside
+        and len(placeholders := counts.keys() - spelling.keys()) == 1
+        and spelling
+        and placeholders <= set("0_-*")
+    ):
+        return spelling | dict.fromkeys(placeholders, OUTSIDE)
+    mostly = 2 * sum(counts[tag] for tag in spelling) > counts.total() or 2 * len(spelling.keys() - is_outside) >= len(
+        counts
+    )
+    return spelling if mostly else None
+
+
+def _from_brackets(tags: Iterable[str]) -> Iterator[str]:
+    inside = OUTSIDE
+    for tag in tags:
+        name = tag.strip("(*)")
+        yield f"B-{name}" if name else inside
+        inside = OUTSIDE if tag.endswith(")") else f"I-{name}" if name else inside
+
+
+def _doubt_about_plain_tags(counts: Counter[str], sentences: list[Sentence]) -> str | None:
+    """Any column can pass for parts of speech, so one that does not look like them is refused."""
+    if all(tag.isdecimal() for tag in counts):
+        return "the tags are numbers. Name them in order with --tag-names."
+    if odd := [tag for tag in counts if not tag.isprintable() or " " in tag]:
+        return f"{odd[0][:60]!r} is no tag."
+    if len(counts) == 1 and counts.total() > 3:
+        return f"every tag is {min(counts)!r}."
+    if counts.total() >= 100 and 2 * len(counts) > counts.total():
+        return "nearly every tag is different."
+    tokens = [token for sentence in sentences[:100] for token in sentence.tokens]
+    if 2 * sum(token.count(" ") > 1 or len(token) > 25 for token in tokens) > len(tokens):
+        return "the tokens are whole texts."
+    return None
 
 
 def _renamed(sentence: Sentence, names: dict[str, str], reading: Reading, cause: str) -> Sentence:

@@ -44,6 +44,10 @@ class TextFile:
         except LookupError:
             raise ValueError(f"Unknown encoding {encoding!r}.") from None
 
+    @property
+    def is_named_json(self) -> bool:
+        return self.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+
     def read(self, limit: int) -> str:
         """The whole text, with line ends as `\\n`."""
         with self._open() as stream:

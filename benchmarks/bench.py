@@ -1,0 +1,89 @@
+"""Runs each contestant in a process of its own, and prints the rows of the table."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from measure import timed
+
+from charword.modeling.kernels import Product, has_kernel
+
+Result = dict[str, Any]
+
+# The peak of a child includes that of the process which starts it, so a small one stands between.
+_LAUNCHER = """import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)"""
+
+
+class Bench:
+    def __init__(self, options: Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.data: Path = options.data
+        self.flair_models: Path = options.flair_models
+        torch.set_num_threads(options.threads)
+
+    def command(self, *command: object) -> Result:
+        """The whole time and the peak memory of a command."""
+        environment = {**os.environ, "OMP_NUM_THREADS": str(self.options.threads), "CUDA_VISIBLE_DEVICES": ""}
+        start = time.perf_counter()
+        finished = subprocess.run(
+            [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)],
+            capture_output=True,
+            text=True,
+            env=environment,
+            cwd=self.folder,
+        )
+        if finished.returncode:
+            raise SystemExit(f"{command} failed:\n{finished.stderr[-3000:]}")
+        return {
+            "seconds": time.perf_counter() - start,
+            "megabytes": int(finished.stdout) / (1e6 if sys.platform == "darwin" else 1e3),
+        }
+
+    def job(self, side: str, name: str, **arguments: object) -> Result:
+        """Call the function `name` of the module `side`."""
+        file = self.folder / "job.json"
+        file.write_text(json.dumps([name, arguments], default=str))
+        python = self.options.flair_python if side == "flair_peer" else sys.executable
+        return self.command(python, Path(__file__).resolve().with_name(f"{side}.py"), file) | json.loads(
+            file.read_text()
+        )
+
+    def report(
+        self, work: str, peer_name: str, peer: Result, ours: Result, precision: str = "", operations: float = 0
+    ) -> None:
+        """`operations` are those of the matrix products that the work cannot do without."""
+        scores = f"{ours['score']:.2f} / {peer['score']:.2f}" if "score" in peer else ""
+        cells = [
+            work,
+            peer_name,
+            precision,
+            f"{peer['seconds'] / ours['seconds']:.2f}×",
+            f"{ours['seconds']:.3g} / {peer['seconds']:.3g}",
+            f"{ours['megabytes']:.0f} / {peer['megabytes']:.0f}",
+            f"{operations / ours['seconds'] / peak_rate(precision):.0%}"
+            if operations and has_kernel(precision)
+            else "",
+            scores,
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+_COLUMNS = ["Work", "Peer", "Precision", "Speed-up", "Seconds", "Peak MB", "Share of limit", "Score"]
+HEADER = f"Pairs of figures are ours / the peer's.\n\n| {' | '.join(_COLUMNS)} |\n{'|---' * len(_COLUMNS)}|"
+
+
+@cache
+def peak_rate(precision: str) -> float:
+    """The hardware's limit, in operations a second: that of one large product."""
+    product, inputs = Product(torch.randn(8192, 2048), precision), torch.rand(256, 2048)
+    return 2 * 256 * 2048 * 8192 / timed(lambda: product.of_bounded(inputs, 1))[0]

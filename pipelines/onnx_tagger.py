@@ -1,0 +1,50 @@
+"""An exported tagger in ONNX Runtime, behind as much of a model's interface as the pipeline uses."""
+
+import importlib
+import os
+from contextlib import AbstractContextManager, nullcontext
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..modeling.tagging_head import TaggerOutput
+
+ONNX_FILE = "model.onnx"
+OUTPUT_NAMES = ["logits", "probabilities"]
+
+
+def import_onnx_package(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise ImportError("ONNX needs two more packages. Install them with: pip install onnx onnxruntime") from error
+
+
+class OnnxTagger:
+    device = torch.device("cpu")
+    dtype = torch.float32
+    input_modalities = "text"
+    training = False
+
+    def __init__(self, file: str | os.PathLike[str], config: Any, batch_tokens: int) -> None:
+        self.config = config
+        self.batch_tokens = batch_tokens
+        runtime = import_onnx_package("onnxruntime")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        self._session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, **inputs: Any) -> TaggerOutput:
+        feed = {needed.name: inputs[needed.name].numpy() for needed in self._session.get_inputs()}
+        outputs: list[Tensor] = list(map(torch.from_numpy, self._session.run(OUTPUT_NAMES, feed)))
+        return TaggerOutput(logits=outputs[0], probabilities=outputs[1])
+
+    def can_generate(self) -> bool:
+        return False
+
+    def precision(self, precision: str) -> AbstractContextManager[None]:
+        if precision != "fp32":
+            raise ValueError(f"An exported model runs in fp32. For {precision}, load the model that it came from.")
+        return nullcontext()

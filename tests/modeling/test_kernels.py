@@ -1,0 +1,108 @@
+import copy
+
+import pytest
+import torch
+import toy
+from torch import nn
+
+import charword
+from charword.modeling import fast_lstm, kernels
+from charword.modeling.fast_lstm import FastLSTM
+from charword.modeling.kernels import FastLinear, use_precision
+from charword.modeling.ragged import length_mask
+
+CPU = torch.device("cpu")
+TOLERANCES = {"fp32": 1e-5, "bf16": 3e-2, "int8": 3e-2}
+
+
+@pytest.fixture(params=kernels.PRECISIONS)
+def precision(request, monkeypatch):
+    if not kernels.has_kernel(request.param):
+        pytest.skip(f"this machine has no {request.param} kernel")
+    monkeypatch.setattr(fast_lstm, "_MIN_STEP_WORK", 0)
+    torch.manual_seed(0)
+    return request.param
+
+
+def fast(precision, function, *args, **kwargs):
+    with torch.no_grad(), use_precision(precision, CPU):
+        return function(*args, **kwargs)
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize("embedded", [False, True])
+@pytest.mark.parametrize("layers", [1, 2])
+def test_the_fast_lstm_equals_pytorchs(precision, layers, embedded, backwards):
+    lstm, lengths = FastLSTM(6, 10, layers), torch.tensor([3, 9, 0, 1, 9, 5])
+    inputs, embedding = (torch.randint(7, (6, 11)), nn.Embedding(7, 6)) if embedded else (torch.randn(6, 11, 6), None)
+    for positions in (None, torch.randint(11, (6, 4))):
+        arguments = (inputs, lengths, positions, embedding)
+        real = length_mask(lengths, 11) if positions is None else positions < lengths[:, None]
+        result = fast(precision, lstm.outputs_at, *arguments, backwards=backwards)
+        expected = lstm.outputs_at(*arguments, backwards=backwards)
+        assert expected.requires_grad and result.isfinite().all()
+        torch.testing.assert_close(result[real], expected[real], atol=TOLERANCES[precision], rtol=0)
+
+
+def test_a_rows_product_does_not_depend_on_its_batch(precision):
+    layer, rows = FastLinear(64, 48), torch.randn(5, 3, 64) * torch.tensor([1, 0, 1e3, 1e-3, 1])[:, None, None]
+    together = fast(precision, layer, rows)
+    torch.testing.assert_close(together[0], layer(rows[0]), atol=TOLERANCES[precision], rtol=0)
+    torch.testing.assert_close(
+        together[:2], fast(precision, layer, rows[:2]), atol=1e-6 if precision != "bf16" else 1e-2, rtol=0
+    )
+
+
+def train(module):
+    optimizer = torch.optim.AdamW(module.parameters(), lr=0.3, fused=True)
+    for parameter in module.parameters():
+        parameter.grad = torch.randn_like(parameter)
+    optimizer.step()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        train,
+        lambda module: [parameter.data.neg_() for parameter in module.parameters()],
+        lambda module: [parameter.detach()[-1].add_(1) for parameter in module.parameters()],
+        lambda module: module.load_state_dict({name: -value for name, value in module.state_dict().items()}),
+        lambda module: (module.to(torch.float64), train(module), module.to(torch.float32)),
+    ],
+)
+def test_changed_weights_are_never_served_from_a_packed_copy(precision, change):
+    inputs, lengths = torch.randn(2, 5, 8), torch.tensor([5, 5])
+    for module, call in (
+        (FastLinear(8, 8), lambda m: m(inputs)),
+        (FastLSTM(8, 8), lambda m: m.outputs_at(inputs, lengths)),
+    ):
+        before = fast(precision, call, module)
+        change(module)
+        after = fast(precision, call, module)
+        assert not torch.equal(before, after) and torch.equal(after, fast(precision, call, copy.deepcopy(module)))
+
+
+def test_every_precision_tags_alike_and_pipelines_keep_their_own(any_tagger, precision):
+    folder, sentences, delimiter = any_tagger
+    texts = [delimiter.join(tokens) for tokens, _ in sentences]
+    exact = charword.load(folder)
+    before = exact(texts)
+    results = charword.load(exact.model, exact.tokenizer, precision=precision)(texts)
+    assert sum(toy.found(first) != toy.found(second) for first, second in zip(results, before, strict=True)) <= 1
+    assert (results == before) == (precision == "fp32") and exact(texts) == before
+
+
+@pytest.mark.parametrize("missing", ["instructions", "operator"])
+def test_without_a_kernel_the_plain_path_gives_the_same(any_tagger, missing, monkeypatch, request):
+    folder, sentences, delimiter = any_tagger
+    texts = [delimiter.join(tokens) for tokens, _ in sentences]
+    expected = charword.load(folder)(texts)
+    if missing == "instructions":
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
+    else:
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
+    kernels.has_kernel.cache_clear()
+    request.addfinalizer(kernels.has_kernel.cache_clear)
+    for found, reference in zip(charword.load(folder, precision="int8")(texts), expected, strict=True):
+        assert found == [pytest.approx(entity, abs=1e-5) for entity in reference]
+    assert not any(map(kernels.has_kernel, kernels.PRECISIONS))
