@@ -3,7 +3,7 @@ import json
 
 import datasets
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from charword import InputError, inspect_corpus, read_corpus
@@ -256,6 +256,7 @@ def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
         ("Anna\nleft\n", "line 1: has one column"),
         ("für O\ndie O\nGröße O\nJosé B-PER\n".encode("latin-1"), "line 1: the byte 0xFC.*--encoding"),
         ("für O\ndie O\nErzählung O\nMüller B-PER\n".encode("latin-1"), "line 1: the byte 0xFC.*--encoding"),
+        (("the O\n" * 500 + "Pérez B-PER\n").encode("latin-1"), "line 501: the byte 0xE9.*--encoding"),
         (HAN.encode() + b"\xe9 O\n", "line 18: the byte 0xE9.*--encoding"),
         (PLAIN.encode("utf-16-le"), "--encoding"),
         (gzip.compress(PLAIN.encode())[:-12], "cut short"),
@@ -279,6 +280,13 @@ def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
 def test_what_is_ambiguous_is_refused_with_its_file_line_and_cause(content, message, tmp_path):
     with pytest.raises(InputError, match=rf"corpus\.txt.*{message}"):
         read(tmp_path, content)
+
+
+@given(st.lists(st.text(st.characters(categories=["L", "S"]), min_size=1, max_size=6), min_size=1, max_size=6))
+@example(["Zoë", "Voë", "Lôsî-Luçlâvé"])
+def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path_factory, tokens):
+    content = "word tag\n" + "".join(f"{token} B-X\n" for token in tokens)
+    assert read(tmp_path_factory.getbasetemp(), content, layout="columns")[0] == [tokens]
 
 
 def test_an_encoding_can_be_named(tmp_path):

@@ -19,9 +19,9 @@ class Annotation(NamedTuple):
 
     @classmethod
     def checked(cls, start: Any, end: Any, label: Any, surface: Any = None) -> "Annotation":
-        if not isinstance(label, (str, int)) or label == "" or float(start) % 1 or float(end) % 1:
+        if not isinstance(label, (str, int)) or not str(label).strip() or float(start) % 1 or float(end) % 1:
             raise ValueError
-        return cls(int(start), int(end), str(label), surface if isinstance(surface, str) and surface else None)
+        return cls(int(start), int(end), str(label).strip(), surface if isinstance(surface, str) and surface else None)
 
 
 def is_unreviewed(record: dict[str, Any]) -> bool:

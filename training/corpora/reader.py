@@ -72,6 +72,8 @@ def load_corpus(data: Data, options: ReadOptions, split: str, *, needs_tags: boo
     sentences = [sentence for sentence in sentences if sentence.tokens]
     if not sentences:
         raise reading.error(None, "holds no sentences.")
+    if 2 * sum(all(map(str.isspace, sentence.tokens)) for sentence in sentences) > len(sentences):
+        raise reading.error(sentences[0].lines[0], "the tokens are blank. See --token-column.")
     sentences = _without_language(_without_positions(sentences, reading), reading)
     return Corpus(_to_dataset(with_spans(sentences, reading) if needs_tags else sentences, reading), reading)
 

@@ -103,7 +103,9 @@ def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading:
     tags: Any = record.get(field)
     if not (tags == [] or _is_list_of(tags, str, int)):
         raise reading.error(line, f"expected a list of tags in {field!r}, but found {str(tags)[:80]}.")
-    return paired(_words(_source(record, source, line, reading), len(tags)), list(map(str, tags)), line, reading)
+    return paired(
+        _words(_source(record, source, line, reading), len(tags)), [str(tag).strip() for tag in tags], line, reading
+    )
 
 
 def _with_spans(

@@ -19,7 +19,7 @@ def entity_tag(tag: str) -> str | None:
     """`b_PER` and `PER-B` as `B-PER`, and `o` as `O`; None for what is no entity tag."""
     if tag in ("O", "o"):
         return OUTSIDE
-    if found := _PREFIXED.fullmatch(tag):
+    if tag.isprintable() and (found := _PREFIXED.fullmatch(tag)):
         return f"{(found['prefix'] or found['prefix2']).upper()}-{found['type'] or found['type2']}"
     return None
 

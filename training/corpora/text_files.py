@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import os
 import re
 import zlib
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 Source = str | os.PathLike[str] | IO[bytes]
 
@@ -20,6 +21,8 @@ MAX_LINE_CHARACTERS = 50_000_000
 # Latin-1 is no candidate: any bytes are valid in it, so UTF-8 with one stray byte would be garbled without a word.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 _SAMPLE_BYTES = 1 << 20
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_BESIDE_LATIN = re.compile(rf"(?<=[A-Za-z]){_NOT_ASCII.pattern}|{_NOT_ASCII.pattern}(?=[a-z])")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -105,6 +108,16 @@ class TextFile:
             sample = (
                 sample[: sample.rfind(b"\n") + 1] or sample[:-1].rstrip(bytes(range(0x80, 0xC0)))[:-1]
             )  # Whole characters
-        match = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-        # Reading as UTF-8 what is none of the three names the first line that is not.
-        return match.encoding if match else "utf-8"
+        # Corpora look like noise to the library's ranking, which has preferred GB18030 for valid UTF-8.
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+        valid = {name for match in matches if not _is_misread_latin(match) for name in match.could_be_from_charset}
+        # Where there is none, reading as UTF-8 names the first line that is not.
+        return min(valid, key=_ENCODINGS.index, default="utf_8")
+
+
+def _is_misread_latin(match: CharsetMatch) -> bool:
+    """Accented Latin letters are often valid GB18030 too, as Chinese characters inside words. UTF-16 needs its mark."""
+    if "utf_8" in match.could_be_from_charset or match.bom:
+        return False
+    text = str(match)
+    return match.encoding != "gb18030" or 2 * len(_BESIDE_LATIN.findall(text)) > len(_NOT_ASCII.findall(text))
