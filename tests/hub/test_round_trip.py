@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
+import datasets
 import pytest
 import torch
 import toy
@@ -85,3 +86,17 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
         assert before["pipeline"] == after["pipeline"] == "TaggingPipeline"
         assert before["frozen"] == after["frozen"] and bool(after["frozen"]) == (name == "char")
         assert toy.found(charword.load(tmp_path / name / "final")(text)) == list(map(tuple, after["spans"]))
+
+
+def test_a_hub_dataset_is_read_by_its_id_and_split(hub, tmp_path):
+    names = datasets.List(datasets.ClassLabel(names=["O", "B-LOC"]))
+    hub.files["me/places"], hub.commits["me/places"] = {}, 1
+    for split, tokens in (("train", ["in", "Oslo"]), ("test", ["to", "Bergen"])):
+        dataset = datasets.Dataset.from_dict({"tokens": [tokens], "ner_tags": [[0, 1]]}).cast_column("ner_tags", names)
+        dataset.to_parquet(tmp_path / "split.parquet")
+        hub.files["me/places"][f"{split}.parquet"] = (tmp_path / "split.parquet").read_bytes()
+    program = """import charword, datasets
+datasets.config.USE_PARQUET_EXPORT = False  # It would ask a host other than the stand-in.
+assert charword.read_corpus("me/places")[0]["tokens"] == ["in", "Oslo"]
+assert charword.inspect_corpus("me/places:test")["samples"] == [{"tokens": ["to", "Bergen"], "tags": ["O", "B-LOC"]}]"""
+    python(tmp_path / "home", "-c", program, HF_ENDPOINT=hub.url, HF_UPDATE_DOWNLOAD_COUNTS="0")

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 _REPO = r"([^/]+/[^/]+)"
 
@@ -20,6 +20,10 @@ class LoopbackHub(ThreadingHTTPServer):
 
     def sha(self, repo):
         return hashlib.sha1(f"{repo} {self.commits[repo]}".encode()).hexdigest()
+
+
+def _listing(files, names):
+    return [{"type": "file", "path": name, "size": len(files[name]), "oid": "0"} for name in names if name in files]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -43,12 +47,16 @@ class _Handler(BaseHTTPRequestHandler):
             hub.commits[found[1]] += 1
             sha = hub.sha(found[1])
             self._send({"commitUrl": f"{hub.url}/{found[1]}/commit/{sha}", "commitOid": sha})
+        elif found := re.fullmatch(rf"/api/datasets/{_REPO}/paths-info/.*", path):
+            self._send(_listing(hub.files[found[1]], parse_qs(body.decode())["paths"]))
         else:
             self._send({})
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
-        found = re.fullmatch(rf"(?:/api/models)?/{_REPO}(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path)
+        found = re.fullmatch(
+            rf"(?:/api/models|/api/datasets|/datasets)?/{_REPO}(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path
+        )
         if not found or found[1] not in hub.files:
             return self._send({}, 404, {"X-Error-Code": "RepoNotFound"})
         repo, action, name = found.groups()
@@ -56,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
         if action == "resolve" and name in files:
             return self._send(files[name], 200, {**headers, "ETag": hashlib.sha1(files[name]).hexdigest()})
         if action == "tree" and not name:
-            return self._send([{"type": "file", "path": name, "size": len(files[name]), "oid": "0"} for name in files])
+            return self._send(_listing(files, files))
         if action in ("resolve", "tree"):
             return self._send({}, 404, {**headers, "X-Error-Code": "EntryNotFound"})
         return self._send({"id": repo, "sha": hub.sha(repo), "siblings": [{"rfilename": name} for name in files]})

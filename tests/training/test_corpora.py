@@ -71,6 +71,8 @@ LAYOUTS = {
     + table(lambda s, i, token, tag: f"{f'Sentence: {s}' * (i == 1)},{quoted(token)},NN,{tag}", ""),
     "headless.csv": table(lambda s, i, token, tag: f"{quoted(token)},{tag}", ",\n"),
     "sheet.tsv": "token\tlabel\tnote\n" + table(lambda s, i, token, tag: f"{quoted(token)}\t{tag}\t", "\t\t\n"),
+    "quoted.tsv": '"word"\t"tag"\t"note"\n'
+    + table(lambda s, i, token, tag: f'{quoted(token)}\t"{tag}"\t""', '""\t""\t"end"\n'),
     "sentences.tsv": "text\tlabels\n" + "".join(f"{' '.join(tokens)}\t{' '.join(tags)}\n" for tokens, tags in PAIRS),
     "pandas.csv": datasets.Dataset.from_dict({"tokens": list(map(str, TOKENS)), "tags": list(map(str, TAGS))})
     .to_pandas()

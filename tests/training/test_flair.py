@@ -72,7 +72,7 @@ def test_a_converted_tagger_goes_on_training(oracle, files, tmp_path):
     before = charword.convert(oracle[0] / "characters.pt", tmp_path / "converted")
     data = {"train": files / "en.train", "dev": files / "en.dev"}
     after = charword.train_tagger(
-        base=tmp_path / "converted", **data, output=tmp_path / "out", learning_rate=3e-2, bf16=False
+        base=tmp_path / "converted", **data, output=tmp_path / "out", learning_rate=0.1, num_train_epochs=20, bf16=False
     )
     assert charword.evaluate(after, data["dev"])["f1"] > charword.evaluate(before, data["dev"])["f1"] + 0.2
 

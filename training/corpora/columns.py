@@ -65,7 +65,7 @@ def _token_rows(
     starts_sentence, document, first_index = True, 0, ""
     last_ids: dict[int, str] = {}
     for number, cells in rows:
-        if not cells:
+        if not cells or (tag is not None and not cells[0] and not any(cells[: max(token, tag) + 1])):
             starts_sentence = starts_sentence or sentence_column is None
         elif _DOCUMENT_START in cells[: token + 1]:
             starts_sentence, document = True, document + 1

@@ -29,6 +29,8 @@ def find_dataset(data: str | os.PathLike[str], default_split: str) -> Dataset:
     if path and Path(path).is_file():
         loaded = Dataset.from_parquet(path)
     elif path and Path(path).is_dir():
+        if not is_saved_dataset(path) and not any(Path(path).rglob("*.parquet")):
+            raise IsADirectoryError(f"{path} is a folder, but not a saved dataset. Name one of its files.")
         loaded = datasets.load_from_disk(path) if is_saved_dataset(path) else _load(name, path)
     elif (found := _HUB_ID.fullmatch(name)) and not _FILE_SUFFIX.search(name) and not Path(name).parent.exists():
         loaded, split = _load(name, found["id"], found["config"]), found["split"]

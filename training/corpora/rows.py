@@ -13,7 +13,7 @@ Row = tuple[int, list[str]]
 SAMPLE_LINES = 5000
 # Only these separate columns. Other white space, such as U+3000, can be a token.
 _SPACES = re.compile(r"[ \t]+")
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def split_on_spaces(line: str) -> list[str]:
@@ -35,6 +35,7 @@ def column_rows(lines: list[str], *, quoted: bool) -> Iterator[Row]:
                 cells = ["", *cells]
         if quoted and '"' in line:
             cells = [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+            cells = cells if any(cells) else []
         yield number, cells
 
 
