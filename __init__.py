@@ -6,33 +6,37 @@ Names are imported on first use, so that `import charword` and `charword --help`
 import importlib
 from typing import Any
 
-_MODULES = {
-    "BertWordAlignedConfig": "pipelines.loading",
-    "BertWordAlignedForTokenClassification": "pipelines.loading",
-    "BertWordAlignedModel": "pipelines.loading",
-    "WordAlignedTokenizer": "pipelines.loading",
-    "CharLMConfig": "pipelines.loading",
-    "CharLMForCausalLM": "pipelines.loading",
-    "CharLMForTokenClassification": "pipelines.loading",
-    "CharLMModel": "pipelines.loading",
-    "CharLMTokenizer": "pipelines.loading",
-    "load": "pipelines.loading",
-    "register_segmenter": "tokenization.segmenters",
-    "EntityMetric": "training.metrics",
-    "InputError": "training.corpora.text_files",
-    "ReadOptions": "training.corpora.sentences",
-    "convert": "training.flair.conversion",
-    "embed_file": "training.bulk_embedding",
-    "evaluate": "training.evaluation",
-    "export_onnx": "training.onnx_export",
-    "inspect_corpus": "training.corpora.summary",
-    "push": "training.publishing",
-    "read_corpus": "training.corpora.reader",
-    "tag_file": "training.bulk_tagging",
-    "train_lm": "training.language_model",
-    "train_tagger": "training.tagger",
-    "train_word_aligned": "training.word_aligned",
+_EXPORTS = {
+    # Importing this module also registers the classes with transformers' Auto classes.
+    "pipelines.loading": (
+        "BertWordAlignedConfig",
+        "WordAlignedTokenizer",
+        "BertWordAlignedModel",
+        "BertWordAlignedForTokenClassification",
+        "CharLMConfig",
+        "CharLMTokenizer",
+        "CharLMModel",
+        "CharLMForCausalLM",
+        "CharLMForTokenClassification",
+        "load",
+    ),
+    "tokenization.segmenters": ("register_segmenter",),
+    "training.bulk_embedding": ("embed_file",),
+    "training.bulk_tagging": ("tag_file",),
+    "training.corpora.reader": ("read_corpus",),
+    "training.corpora.sentences": ("ReadOptions",),
+    "training.corpora.summary": ("inspect_corpus",),
+    "training.corpora.text_files": ("InputError",),
+    "training.evaluation": ("evaluate",),
+    "training.flair.conversion": ("convert",),
+    "training.language_model": ("train_lm",),
+    "training.metrics": ("EntityMetric",),
+    "training.onnx_export": ("export_onnx",),
+    "training.publishing": ("push",),
+    "training.tagger": ("train_tagger",),
+    "training.word_aligned": ("train_word_aligned",),
 }
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_MODULES)
 
 

@@ -31,7 +31,7 @@ class Bench:
         self.flair_models: Path = options.flair_models
         torch.set_num_threads(options.threads)
 
-    def command(self, *command: object) -> Result:
+    def command(self, *command: object, expected_status: int = 0) -> Result:
         """The whole time and the peak memory of a command."""
         environment = {**os.environ, "OMP_NUM_THREADS": str(self.options.threads), "CUDA_VISIBLE_DEVICES": ""}
         start = time.perf_counter()
@@ -42,7 +42,7 @@ class Bench:
             env=environment,
             cwd=self.folder,
         )
-        if finished.returncode:
+        if finished.returncode != expected_status:
             raise SystemExit(f"{command} failed:\n{finished.stderr[-3000:]}")
         return {
             "seconds": time.perf_counter() - start,

@@ -6,6 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import inference_rows
+import scale_rows
+import torch
 import training_rows
 import transformers
 from bench import HEADER, Bench
@@ -20,6 +22,7 @@ GROUPS = {
     "word-aligned-training": training_rows.word_aligned_training,
     "lm-training": training_rows.lm_training,
     "tagger-training": training_rows.tagger_training,
+    "scale": scale_rows.scale,
     "step-cost": training_rows.step_cost,
     "accuracy": inference_rows.accuracy,
 }
@@ -38,7 +41,7 @@ def main() -> None:
         default = os.environ.get(variable)
         parser.add_argument(f"--{flag}", type=path, default=default, required=not default, help=f"default: ${variable}")
     parser.add_argument("--resume-model", type=path, help="a word-aligned tagger trained on Resume, for `accuracy`")
-    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--lm-minutes", type=float, default=15)
     parser.add_argument("--tagger-epochs", type=int, default=20)
     options = parser.parse_args()

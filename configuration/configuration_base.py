@@ -29,8 +29,8 @@ class CharwordConfig(PreTrainedConfig):
     }
 
     format_version: int = FORMAT_VERSION
-    use_crf: bool = False
-    crf_scheme: str = "BIO"
+    use_crf: bool = True
+    crf_scheme: str = "BIOES"
     crf_constrained: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -79,8 +79,6 @@ class CharLMConfig(CharwordConfig):
     feature_dropout: float = 0.3
     input_dropout: float = 0.2
     output_dropout: float = 0.4
-    use_crf: bool = True
-    crf_scheme: str = "BIOES"
 
     @property
     def state_size(self) -> int:

@@ -32,7 +32,7 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
 
         Example:
             >>> BertWordAlignedForTokenClassification.from_encoder(
-            ...     "google-bert/bert-base-chinese", id2label={0: "O", 1: "B-LOC", 2: "I-LOC"}, use_crf=True
+            ...     "google-bert/bert-base-chinese", id2label={0: "O", 1: "B-LOC", 2: "I-LOC"}, num_word_heads=2
             ... )
         """
         pretrained, report = AutoModel.from_pretrained(

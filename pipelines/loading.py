@@ -70,14 +70,9 @@ def load(
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ValueError(f"The device {device!r} is unknown, or not available here.") from error
-    if isinstance(model, (str, os.PathLike)) and _is_exported(model):
-        model_class, saved_tokenizer = _class_and_tokenizer(model)
-        config = model_class.config_class.from_pretrained(model)
-        exported = OnnxTagger(Path(model, ONNX_FILE), config, model_class.batch_tokens)
-        return TaggingPipeline(
-            exported, tokenizer or saved_tokenizer, task="token-classification", precision=precision, device="cpu"
-        )
     if isinstance(model, (str, os.PathLike)):
+        if _is_exported(model) and task != "feature-extraction":
+            return _load_exported(model, precision)
         model, saved_tokenizer = load_pretrained(model)
         tokenizer = tokenizer or saved_tokenizer
     elif tokenizer is None:
@@ -107,6 +102,13 @@ def load_pretrained(location: Location) -> tuple[Any, Any]:
 
 def _is_exported(location: Location) -> bool:
     return Path(location, ONNX_FILE).is_file() and not any(Path(location).glob("*.safetensors"))
+
+
+def _load_exported(location: Location, precision: str) -> TaggingPipeline:
+    model_class, tokenizer = _class_and_tokenizer(location)
+    config = model_class.config_class.from_pretrained(location)
+    model = OnnxTagger(Path(location, ONNX_FILE), config, model_class.batch_tokens)
+    return TaggingPipeline(model, tokenizer, task="token-classification", precision=precision, device="cpu")
 
 
 def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:

@@ -12,7 +12,9 @@ _EXIT_BAD_RECORDS = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument(
-        "--format", choices=["text", "jsonl", "conll"], help="default: jsonl with --output or JSON input, else text"
+        "--format",
+        choices=["text", "jsonl", "conll", "html"],
+        help="default: jsonl with --output or JSON input, else text",
     )
     parser.add_argument("--output", metavar="FILE", help="JSON Lines that a crash left unfinished are resumed")
     add_text_arguments(parser)

@@ -9,7 +9,7 @@ from .training_flags import add_tagging_arguments, given, trainer_arguments
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     parser.add_argument("--base", metavar="MODEL", help="the encoder (default: google-bert/bert-base-chinese)")
-    add_tagging_arguments(parser, crf_default="off", scheme_default="BIO")
+    add_tagging_arguments(parser)
     parser.add_argument(
         "--segmenters", nargs="*", metavar="NAME", help="default: jieba icu; `none` gives the plain encoder"
     )

@@ -21,12 +21,12 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_tagging_arguments(parser: argparse.ArgumentParser, *, crf_default: str, scheme_default: str) -> None:
+def add_tagging_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--train", required=True, metavar="DATA", help="a file, or a Hub id with an optional :split")
     parser.add_argument("--dev", metavar="DATA", help="chooses the best checkpoint (default: a tenth of train)")
     add_training_arguments(parser)
-    parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help=f"default: {crf_default}")
-    parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help=f"its own states (default: {scheme_default})")
+    parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help="default: on")
+    parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")
     parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
     add_corpus_arguments(parser)
 

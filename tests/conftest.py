@@ -71,14 +71,15 @@ def word_aligned_options(files, encoder):
 
 @pytest.fixture(scope="session")
 def word_aligned(files, word_aligned_options):
-    charword.train_word_aligned(**word_aligned_options, output=files / "word-aligned", num_train_epochs=6)
+    charword.train_word_aligned(
+        **word_aligned_options, output=files / "word-aligned", config={"use_crf": False}, num_train_epochs=6
+    )
     return files / "word-aligned"
 
 
 @pytest.fixture(scope="session")
 def word_aligned_crf(files, word_aligned_options):
-    config = {"use_crf": True, "crf_scheme": "BIOES"}
-    charword.train_word_aligned(**word_aligned_options, output=files / "crf", config=config, num_train_epochs=6)
+    charword.train_word_aligned(**word_aligned_options, output=files / "crf", num_train_epochs=6)
     return files / "crf"
 
 

@@ -12,6 +12,7 @@ from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load, load_pretrained
 from ..tokenization.word_splitting import natural_unit
+from .arguments import training_arguments
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
@@ -20,7 +21,6 @@ from .publishing import push_if_asked
 from .run_folder import RunFolder, fingerprint, weight_bytes
 from .strokes import read_strokes
 from .token_stream import TokenRange, TokenStream
-from .trainer import training_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -40,8 +40,20 @@ _DEFAULTS = {
 _CONTINUED_LEARNING_RATE = 1e-3
 _SUPPORTED_ARGUMENTS = {
     *_DEFAULTS.keys() - {"eval_strategy", "load_best_model_at_end"},
-    *("max_steps", "adam_beta1", "adam_epsilon", "seed", "bf16", "fp16", "use_cpu", "disable_tqdm", "save_total_limit"),
-    *("resume_from_checkpoint", "push_to_hub", "hub_model_id", "hub_private_repo", "hub_token"),
+    "max_steps",
+    "adam_beta1",
+    "adam_epsilon",
+    "seed",
+    "bf16",
+    "fp16",
+    "use_cpu",
+    "disable_tqdm",
+    "save_total_limit",
+    "resume_from_checkpoint",
+    "push_to_hub",
+    "hub_model_id",
+    "hub_private_repo",
+    "hub_token",
 }
 # A symbol that is rarer than this is left to `<unk>`.
 _MIN_SYMBOL_SHARE = 2e-7

@@ -111,20 +111,15 @@ class LMLoop:
             while self._share_done() < 1:
                 loss = self._step()
                 # All processes must agree on the time, since it sets the learning rate and the end.
-                elapsed = torch.tensor(-last_tick + (last_tick := time.monotonic()), device=self.accelerator.device)
+                tick, last_tick = last_tick, time.monotonic()
+                elapsed = torch.tensor(last_tick - tick, device=self.accelerator.device)
                 self.progress.seconds += float(self.accelerator.reduce(elapsed, "mean"))
                 bar.set_postfix(step=self.progress.step, perplexity=f"{loss.exp():.2f}", refresh=False)
                 bar.update(self._share_done() - bar.n)
                 overdue = self.progress.seconds - last_save > _SECONDS_BETWEEN_CHECKPOINTS and self._share_done() < 0.99
                 if self.progress.step % interval == 0 if interval else overdue:
                     self._save()
-                    self.report(
-                        TokenRange(
-                            self.dev.stream,
-                            self.dev.start,
-                            min(self.dev.end, self.dev.start + _DEV_TOKENS_AT_CHECKPOINTS),
-                        )
-                    )
+                    self.report(self.dev.first(_DEV_TOKENS_AT_CHECKPOINTS))
                     last_save = self.progress.seconds
 
     def report(self, text: TokenRange) -> None:

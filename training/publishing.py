@@ -30,8 +30,11 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
         tokenizer.save_pretrained(staging)
         if (card := Path(model, "README.md")).is_file():
             Path(staging, card.name).write_bytes(card.read_bytes())
-        repository = api.create_repo(repo_id, private=not public, exist_ok=True)
-        api.upload_folder(repo_id=repository.repo_id, folder_path=staging, commit_message="Upload model")
+        try:
+            repository = api.create_repo(repo_id, private=not public, exist_ok=True)
+            api.upload_folder(repo_id=repository.repo_id, folder_path=staging, commit_message="Upload model")
+        except Exception as error:  # The HTTP client's errors are of no standard class.
+            raise OSError(f"Pushing to {repo_id} failed, and {model} is unchanged: {error}") from error
     return str(repository)
 
 

@@ -19,6 +19,7 @@ from torch import nn
 logger = logging.getLogger(__name__)
 
 _MODEL_MARKER = "config.json"
+_MODEL_FILES = ("*.py", "*.safetensors", "*.onnx", "tokenizer*.json")
 _SETTINGS_FILE = "run_settings.json"
 _STAGING = ".unfinished"
 _LOCK = ".lock"
@@ -34,6 +35,10 @@ class RunFolder:
             raise FileExistsError(f"The output {self.path} is a file. Name a folder.")
         if (self.path / _MODEL_MARKER).exists():
             raise FileExistsError(f"{self.path} already holds a model. Choose another output folder, or remove it.")
+        # Such files are this run's own only if it was stopped while it moved its model in.
+        in_the_way = [file.name for pattern in _MODEL_FILES for file in self.path.glob(pattern)]
+        if in_the_way and not (self.checkpoints() or (self.path / _STAGING).exists()):
+            raise FileExistsError(f"{self.path} holds {in_the_way[0]}, and a model could overwrite it. Choose another.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:

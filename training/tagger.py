@@ -13,12 +13,13 @@ from transformers import set_seed
 from ..pipelines.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from ..pipelines.windows import EncodedWindow
+from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
 from .examples import encode_corpus, label_set, labelled
 from .run_folder import RunFolder
-from .trainer import TaggerTrainer, training_arguments
+from .trainer import TaggerTrainer
 from .vector_cache import with_lm_vectors
 from .word_vectors import read_word_vectors
 
@@ -34,8 +35,17 @@ _DEFAULTS = {
 }
 _CONTINUED_DEFAULTS = {"num_train_epochs": 10, "learning_rate": 5e-4}
 _LM_OPTIONS = (
-    *("vocab_size", "directions", "embedding_size", "hidden_size", "num_hidden_layers", "projection_size"),
-    *("with_whitespace", "pad_token_id", "bos_token_id", "eos_token_id", "space_token_id"),
+    "vocab_size",
+    "directions",
+    "embedding_size",
+    "hidden_size",
+    "num_hidden_layers",
+    "projection_size",
+    "with_whitespace",
+    "pad_token_id",
+    "bos_token_id",
+    "eos_token_id",
+    "space_token_id",
 )
 _LEARNT_VECTOR_SIZE = 64
 _WINDOWS_FOR_STATISTICS = 1000

@@ -89,6 +89,9 @@ class TokenRange:
     def __len__(self) -> int:
         return self.end - self.start
 
+    def first(self, count: int) -> "TokenRange":
+        return TokenRange(self.stream, self.start, min(self.end, self.start + count))
+
     def windows(self, offsets: Iterable[int], count: int, direction: str) -> np.ndarray:
         """[offsets, count], the tokens from each offset on, in the order of `direction`."""
         if direction == "forward":

@@ -21,7 +21,7 @@ from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
 from ..pipelines.windows import EncodedWindow
 from .evaluation import check_labels_fit, score_tags
-from .hardware import is_bf16_fast, release_free_memory
+from .hardware import release_free_memory
 from .publishing import push_if_asked
 from .run_folder import RunFolder, fingerprint, weight_bytes
 from .sampling import LikeLengthSampler
@@ -31,30 +31,6 @@ logger = logging.getLogger(__name__)
 # A resumed run must agree with its checkpoint on these, or it would skip or repeat examples.
 _ORDER_ARGUMENTS = ("seed", "data_seed", "train_batch_size", "gradient_accumulation_steps", "world_size")
 _STEPS_BETWEEN_RELEASES = 50
-
-
-def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> TrainingArguments:
-    """The Trainer's arguments: those that the user gave, over a command's `defaults`, over ours."""
-    use_cpu = given.get("use_cpu") or not torch.accelerator.is_available()
-    # The best checkpoint can be kept only if saves and evaluations coincide, so one interval sets both.
-    interval = given.get("save_steps") or given.get("eval_steps")
-    strategies = (given.get("save_strategy"), given.get("eval_strategy"))
-    strategy = next((name for name in strategies if name in ("steps", "epoch")), "steps" if interval else "epoch")
-    ours = {
-        "use_cpu": use_cpu,
-        "bf16": is_bf16_fast(use_cpu=use_cpu) and not given.get("fp16"),
-        "eval_strategy": strategy,
-        "save_strategy": strategy,
-        **({"eval_steps": interval, "save_steps": interval} if interval else {}),
-        "load_best_model_at_end": "no" not in strategies,
-        "metric_for_best_model": "score",
-        "save_total_limit": 2,
-        "logging_steps": 20,
-        "dataloader_pin_memory": not use_cpu,
-        "remove_unused_columns": False,
-        "ddp_find_unused_parameters": False,
-    }
-    return TrainingArguments(**{**ours, **defaults, **given, "output_dir": str(folder.path)})
 
 
 class TaggerTrainer(Trainer):

@@ -15,12 +15,13 @@ from ..pipelines.loading import (
 )
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from ..tokenization.segmenters import get_segmenter
+from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
 from .examples import corpus_unit, encode_corpus, label_set, labelled
 from .run_folder import RunFolder
-from .trainer import TaggerTrainer, training_arguments
+from .trainer import TaggerTrainer
 
 _DEFAULTS = {
     "num_train_epochs": 4,
@@ -52,7 +53,7 @@ def train_word_aligned(
 
     Args:
         unit: As in `WordAlignedTokenizer`. By default `"character"` for a Chinese corpus, and otherwise `"word"`.
-        config: Options of `BertWordAlignedConfig`, such as `{"use_crf": True}`.
+        config: Options of `BertWordAlignedConfig`, such as `{"use_crf": False}`.
         head_learning_rate: For the layers above the encoder, which start from nothing.
         crf_learning_rate: For the CRF's transitions, which hardly move at the encoder's rate.
         trainer_arguments: Any of `transformers.TrainingArguments`. Its `learning_rate` is the encoder's.

@@ -45,6 +45,15 @@ def test_every_weight_survives_saving_and_no_pickle_is_read(any_tagger, tmp_path
     assert all((value == 0.5).all() for value in load_pretrained(tmp_path)[0].state_dict().values())
 
 
+def test_a_saved_model_does_not_need_its_base_encoder(encoder, tmp_path):
+    base = shutil.copytree(encoder, tmp_path / "base")
+    model = charword.BertWordAlignedForTokenClassification.from_encoder(base)
+    tagger = charword.load(model, charword.WordAlignedTokenizer.from_encoder(base))
+    tagger.save_pretrained(tmp_path / "model")
+    shutil.rmtree(base)
+    assert charword.load(tmp_path / "model")("王芳") == tagger("王芳") != []
+
+
 def test_loading_runs_no_saved_code(word_aligned, tmp_path):
     folder = shutil.copytree(word_aligned, tmp_path / "model", ignore=shutil.ignore_patterns("checkpoint-*"))
     for file in folder.glob("*.py"):

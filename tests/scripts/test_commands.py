@@ -39,6 +39,17 @@ def test_tag_formats(command, char_tagger, tmp_path):
     assert tagged == "Anna\tB-PER\nleft,and\tO\n\nin\tO\nOslo\tB-LOC\n\n"
 
 
+def test_text_and_labels_stay_text_in_html(char_tagger, tmp_path):
+    tagger = charword.load(char_tagger)
+    tagger.model.config.id2label = {
+        index: label.replace("LOC", "<script>") for index, label in tagger.model.config.id2label.items()
+    }
+    (tmp_path / "text").write_text("in Oslo and <script>x</script>")
+    charword.tag_file(tagger, tmp_path / "text", tmp_path / "page", output_format="html")
+    page = (tmp_path / "page").read_text()
+    assert "<script" not in page and "Oslo<small>&lt;script&gt;</small></mark> and " in page
+
+
 def test_bulk_tagging_passes_fields_through_and_resumes_from_any_byte(command, char_tagger, word_aligned, tmp_path):
     source, output = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
     lines = [
@@ -106,7 +117,7 @@ def test_train_inspect_and_evaluate(command, encoder, files, tmp_path):
             "icu",
             "--heads",
             2,
-            "--crf",
+            "--no-crf",
             "--user-dictionary",
             tmp_path / "words.txt",
         ],
@@ -116,7 +127,7 @@ def test_train_inspect_and_evaluate(command, encoder, files, tmp_path):
         status, output, messages = command("train", model, *arguments, *quick, "--output", tmp_path / model)
         assert (status, output) == (0, "") and "held out" in messages
     tagger = charword.load(tmp_path / "word-aligned")
-    assert (tagger.model.config.num_word_heads, tagger.model.config.use_crf) == (2, True)
+    assert (tagger.model.config.num_word_heads, tagger.model.config.use_crf) == (2, False)
     assert tagger.tokenizer.segment("在北京") == {"icu": [("在北京", 0, 3)]}
 
     summary = json.loads(command("inspect", files / "en.dev", "--format", "json")[1])

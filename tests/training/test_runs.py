@@ -54,6 +54,10 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
     with pytest.raises(FileExistsError, match="already holds a model"):
         train(tmp_path / "done")
 
+    (tmp_path / "crf.py").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"holds crf\.py"):
+        train(tmp_path)
+
     shutil.copytree(tmp_path / "done/checkpoint-10", tmp_path / "unfinished/checkpoint-10")
     with pytest.raises(ValueError, match=r"Cannot resume.*training data"):
         train(tmp_path / "unfinished", train=files / "en.dev")

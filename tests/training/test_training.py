@@ -1,6 +1,7 @@
 import logging
 import math
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -60,6 +61,18 @@ def test_further_training_adds_characters_and_needs_a_decoder(lm, char_tagger, t
     )
     with pytest.raises(ValueError, match="no decoder"):
         charword.train_lm(base=char_tagger, output=tmp_path / "refused", **options)
+
+
+def test_an_lms_memory_does_not_grow_with_its_text(lm_options, files, tmp_path):
+    peaks, text = [], (files / "en.txt").read_text("utf-8")
+    for megabytes in (2, 20):
+        (tmp_path / "text").write_text(text.replace("\n", " ") * (megabytes * 10**6 // len(text)), "utf-8")
+        tracemalloc.start()
+        options = {**lm_options, "train": tmp_path / "text", "dev": files / "en.txt"}
+        charword.train_lm(**options, output=tmp_path / str(megabytes), max_steps=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]
 
 
 def test_a_time_budget_ends_training(lm_options, files, tmp_path):

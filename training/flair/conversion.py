@@ -197,7 +197,8 @@ def _feature_order(parts: list[Embedding], ours: list[Any]) -> Tensor:
     """For each of our features, its place among Flair's, which are stacked in the order of their names."""
     places, start = {}, 0
     for part in sorted(parts, key=lambda part: part.name):
-        places[id(part)] = torch.arange(start, start := start + part.width)
+        places[id(part)] = torch.arange(start, start + part.width)
+        start += part.width
     return torch.cat([places[id(part)] for part in ours if part])
 
 

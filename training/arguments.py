@@ -1,0 +1,34 @@
+"""The `TrainingArguments` of all three training commands."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from .hardware import is_bf16_fast
+from .run_folder import RunFolder
+
+
+def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> TrainingArguments:
+    """The Trainer's arguments: those that the user gave, over a command's `defaults`, over ours."""
+    use_cpu = given.get("use_cpu") or not torch.accelerator.is_available()
+    # The best checkpoint can be kept only if saves and evaluations coincide, so one interval sets both.
+    interval = given.get("save_steps") or given.get("eval_steps")
+    strategies = (given.get("save_strategy"), given.get("eval_strategy"))
+    strategy = next((name for name in strategies if name in ("steps", "epoch")), "steps" if interval else "epoch")
+    ours = {
+        "use_cpu": use_cpu,
+        "bf16": is_bf16_fast(use_cpu=use_cpu) and not given.get("fp16"),
+        "eval_strategy": strategy,
+        "save_strategy": strategy,
+        **({"eval_steps": interval, "save_steps": interval} if interval else {}),
+        "load_best_model_at_end": "no" not in strategies,
+        "metric_for_best_model": "score",
+        "save_total_limit": 2,
+        "logging_steps": 20,
+        "dataloader_pin_memory": not use_cpu,
+        "remove_unused_columns": False,
+        "ddp_find_unused_parameters": False,
+    }
+    return TrainingArguments(**{**ours, **defaults, **given, "output_dir": str(folder.path)})
