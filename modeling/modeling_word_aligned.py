@@ -38,8 +38,8 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
         pretrained, report = AutoModel.from_pretrained(
             encoder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
-        if pretrained.config.is_encoder_decoder:
-            raise ValueError(f"{encoder} is an encoder-decoder model, not a BERT-like encoder.")
+        if pretrained.config.is_encoder_decoder or isinstance(pretrained, CharwordPreTrainedModel):
+            raise ValueError(f"{encoder} is a {type(pretrained).__name__}, not a plain BERT-like encoder.")
         if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
             raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
         model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))

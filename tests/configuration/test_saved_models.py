@@ -76,7 +76,9 @@ def test_cut_weights_are_refused(lm, tmp_path):
         charword.load(file.parent)
 
 
-def test_a_plain_encoder_is_not_mistaken_for_ours(encoder):
+def test_plain_encoders_and_ours_are_not_mistaken_for_each_other(encoder, word_aligned):
+    with pytest.raises(ValueError, match="not a plain BERT-like encoder"):
+        charword.BertWordAlignedModel.from_encoder(word_aligned)
     with pytest.raises(ValueError, match="from_encoder"):
         charword.BertWordAlignedForTokenClassification.from_pretrained(encoder)
     with pytest.raises(ValueError, match="no saved WordAlignedTokenizer"):
