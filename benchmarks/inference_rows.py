@@ -13,8 +13,6 @@ import charword
 
 PRECISIONS = ("fp32", "bf16", "int8")
 BERT = "google-bert/bert-base-chinese"
-# The third source costs what any third would.
-SEGMENTERS = ["jieba", "icu", "jieba"]
 _BERT_OPERATIONS_PER_TOKEN = 2 * (12 * 12 + 16) * 768**2
 
 
@@ -37,12 +35,12 @@ def bert_taggers(bench: Bench) -> tuple[Path, Path]:
         "id2label": dict(enumerate(["O", *(f"{prefix}-{name}" for name in ("LOC", "ORG", "PER") for prefix in "BI")]))
     }
     plain = AutoModelForTokenClassification.from_pretrained(BERT, **labels)
-    ours = charword.BertWordAlignedForTokenClassification.from_encoder(BERT, segmenters=SEGMENTERS, **labels)
+    ours = charword.BertWordAlignedForTokenClassification.from_encoder(BERT, **labels)
     with torch.no_grad():
         plain.classifier.bias[0] = ours.head.classifier.bias[0] = 20
     for saved in (plain, AutoTokenizer.from_pretrained(BERT)):
         saved.save_pretrained(bench.folder / "plain")
-    for saved in (ours, charword.WordAlignedTokenizer.from_encoder(BERT, segmenters=SEGMENTERS)):
+    for saved in (ours, charword.WordAlignedTokenizer.from_encoder(BERT)):
         saved.save_pretrained(bench.folder / "word-aligned")
     return bench.folder / "plain", bench.folder / "word-aligned"
 

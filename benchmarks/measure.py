@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_MIN_SECONDS = 3
+_MIN_SECONDS = 6
 
 
 def timed(work: Callable[[], Any], warm_up: Callable[[], Any] | None = None) -> tuple[float, Any]:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import inference_rows
 import scale_rows
+import segmenter_rows
 import torch
 import training_rows
 import transformers
@@ -24,6 +25,8 @@ GROUPS = {
     "tagger-training": training_rows.tagger_training,
     "scale": scale_rows.scale,
     "step-cost": training_rows.step_cost,
+    "segmenters": segmenter_rows.segmenters,
+    "lexicon": segmenter_rows.lexicon,
     "accuracy": inference_rows.accuracy,
 }
 
@@ -41,6 +44,7 @@ def main() -> None:
         default = os.environ.get(variable)
         parser.add_argument(f"--{flag}", type=path, default=default, required=not default, help=f"default: ${variable}")
     parser.add_argument("--resume-model", type=path, help="a word-aligned tagger trained on Resume, for `accuracy`")
+    parser.add_argument("--lexicons", type=path, nargs="+", default=[], help="further sources for `segmenters`")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--lm-minutes", type=float, default=15)
     parser.add_argument("--tagger-epochs", type=int, default=20)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import torch
 from bench import Bench
-from inference_rows import BERT, SEGMENTERS, bert_taggers, msra
+from inference_rows import BERT, bert_taggers, msra
 
 import charword
+from charword.configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from charword.modeling.kernels import has_instructions
 
 
@@ -17,7 +18,7 @@ def step_cost(bench: Bench) -> None:
     """A training step with three segmenters over one with none, taken in turn on the same batches."""
     texts = sorted(msra(bench), key=len)
     bf16, steps = has_instructions("bf16"), []
-    for segmenters in ([], SEGMENTERS):
+    for segmenters in ([], DEFAULT_SEGMENTERS):
         model = charword.BertWordAlignedForTokenClassification.from_encoder(BERT, segmenters=segmenters, num_labels=7)
         tokenizer = charword.WordAlignedTokenizer.from_encoder(BERT, segmenters=segmenters)
         steps.append((model.train(), tokenizer, torch.optim.AdamW(model.parameters(), 1e-5, fused=True)))
@@ -42,7 +43,7 @@ def word_aligned_training(bench: Bench) -> None:
     train, dev = (bench.data / f"weibo_ner/weiboNER_2nd_conll.{name}" for name in ("train.gz", "dev"))
     sentences = charword.read_corpus(train)["tokens"][:]
     peer = bench.job("bert_peer", "train", model=bert_taggers(bench)[0], sentences=sentences, output="plain-run")
-    ours = bench.job("ours", "train_word_aligned", train=train, dev=dev, segmenters=SEGMENTERS, output="our-run")
+    ours = bench.job("ours", "train_word_aligned", train=train, dev=dev, output="our-run")
     bench.report("Word-aligned training, one epoch of Weibo", "Plain BERT, stock Trainer", peer, ours)
 
 

@@ -1,6 +1,8 @@
 """The config of BERT with multi-source word-aligned attention."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from transformers import AutoConfig
@@ -11,9 +13,17 @@ from .configuration_base import CharwordConfig
 if TYPE_CHECKING:
     # Never run. Saving and remote loading follow import lines, so these make the modules travel with the config.
     from ..modeling.modeling_word_aligned import BertWordAlignedModel  # noqa: F401
+    from ..pipelines.answering_pipeline import AnsweringPipeline  # noqa: F401
+    from ..pipelines.classification_pipeline import ClassificationPipeline  # noqa: F401
     from ..pipelines.tagging_pipeline import TaggingPipeline  # noqa: F401
 
-DEFAULT_SEGMENTERS = ("jieba", "icu")
+DEFAULT_SEGMENTERS = ("jieba", "icu", "news")
+_HEADS = ("ForTokenClassification", "ForSequenceClassification", "ForQuestionAnswering")
+
+
+def source_name(segmenter: str | os.PathLike[str]) -> str:
+    """What a model calls a segmenter, which for a lexicon is its file's name without the folders."""
+    return Path(segmenter).name
 
 
 class BertWordAlignedConfig(CharwordConfig):
@@ -28,6 +38,7 @@ class BertWordAlignedConfig(CharwordConfig):
         fuse_encoder: Whether the encoder's own states are fused with the sources.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
+        has_unanswerable: Whether the model learnt that a question can have no answer, which it may then give.
     """
 
     model_type = "bert-word-aligned"
@@ -36,10 +47,18 @@ class BertWordAlignedConfig(CharwordConfig):
     modeling_module = "modeling_word_aligned"
     auto_classes: ClassVar = {
         "BertWordAlignedModel": {"AutoModel": "BertWordAlignedModel"},
-        "BertWordAlignedForTokenClassification": {
-            "AutoModel": "BertWordAlignedModel",
-            "AutoModelForTokenClassification": "BertWordAlignedForTokenClassification",
+        **{
+            f"BertWordAligned{head}": {
+                "AutoModel": "BertWordAlignedModel",
+                f"AutoModel{head}": f"BertWordAligned{head}",
+            }
+            for head in _HEADS
         },
+    }
+    pipelines: ClassVar = {
+        **CharwordConfig.pipelines,
+        "AutoModelForSequenceClassification": ("text-classification", "classification_pipeline.ClassificationPipeline"),
+        "AutoModelForQuestionAnswering": ("question-answering", "answering_pipeline.AnsweringPipeline"),
     }
 
     encoder_config: Any = None
@@ -49,6 +68,7 @@ class BertWordAlignedConfig(CharwordConfig):
     fuse_encoder: bool = True
     use_relu: bool = False
     dropout: float = 0.1
+    has_unanswerable: bool = False
     initializer_range: float = 0.02
 
     @property

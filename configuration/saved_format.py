@@ -4,6 +4,7 @@ from enum import IntEnum
 
 FORMAT_VERSION = 1
 IGNORED_LABEL = -100
+RULED_OUT_LOGIT = -1e4
 
 
 class TokenRole(IntEnum):

@@ -1,13 +1,16 @@
-"""An LSTM that, for inference on a CPU, does no work on padding and keeps only the outputs that are wanted."""
+"""An LSTM that, for inference on a CPU, skips padding and repeated prefixes, and keeps only the wanted outputs."""
 
 import torch
 from torch import Tensor, nn
 
 from .kernels import affine, cached_product, fast_precision, forget_products
+from .prefix_tree import prefix_tree
 from .ragged import length_mask, mirrored, reverse, take
 
 # With fewer multiplications in a step than this, the Python loop costs more than its faster products save.
 _MIN_STEP_WORK = 4 * 512 * 512 * 4
+# Larger copies leave the cache, and take fresh pages from the system each time.
+_ROWS_AT_ONCE = 256
 
 
 class FastLSTM(nn.LSTM):
@@ -48,13 +51,9 @@ class FastLSTM(nn.LSTM):
         if embedding is None:
             mask = length_mask(lengths, inputs.shape[1])
             rows = mask.flatten().cumsum(0).view_as(mask) - 1
-            table = affine(
-                self,
-                "weight_ih_l0",
-                inputs.flatten(0, 1).index_select(0, mask.flatten().nonzero()[:, 0]),
-                bias,
-                precision,
-            )
+            tokens = mask.flatten().nonzero()[:, 0].split(_ROWS_AT_ONCE)
+            parts = (inputs.flatten(0, 1).index_select(0, part) for part in tokens)
+            table = torch.cat([affine(self, "weight_ih_l0", part, bias, precision) for part in parts])
         else:
             distinct, rows = inputs.unique(return_inverse=True)
             table = affine(self, "weight_ih_l0", embedding(distinct), bias, "fp32")
@@ -66,32 +65,24 @@ class FastLSTM(nn.LSTM):
         return self._run(_double_candidate(table), rows, lengths, positions, precision)
 
     def _run(self, table: Tensor, rows: Tensor, lengths: Tensor, positions: Tensor, precision: str) -> Tensor:
-        """Steps all sentences together, longest first, so that those still running are always the first rows."""
-        lengths, order = lengths.sort(descending=True)
-        num_steps = int(lengths[0])
-        running = length_mask(lengths, num_steps).sum(0).tolist()
-        rows = rows[order].T.contiguous()  # [steps, batch]
-
-        # Outputs are collected in the order of their steps. Row 0 stands for every position in the padding.
-        ranks = order.argsort()
-        is_real = positions < lengths[ranks, None]
+        """Steps all sentences together, from `table`'s `rows` [batch, length]."""
+        tree = prefix_tree(rows, lengths)
+        is_real = positions < lengths[:, None]
         steps, by_step = positions[is_real].sort()
-        wanted = ranks[:, None].expand_as(positions)[is_real][by_step]
-        counts = steps.bincount(minlength=num_steps).tolist()
-        collected = table.new_empty(1 + len(wanted), self.hidden_size)
-        collected[0] = 0
+        places = is_real.flatten().nonzero()[by_step, 0]  # in the flattened result
+        nodes = tree.nodes[places // positions.shape[1], steps]
+        counts = steps.bincount(minlength=len(tree.inputs)).tolist()
 
-        layers = [_Layer(self, index, precision, len(lengths)) for index in range(self.num_layers)]
-        schedule = zip(rows, running, wanted.split(counts), collected[1:].split(counts), strict=False)
-        for step_rows, count, wanted_now, destination in schedule:
-            half_state = layers[0].step(table.index_select(0, step_rows[:count]))
+        outputs = table.new_zeros(positions.numel(), self.hidden_size)
+        layers = [_Layer(self, index, precision) for index in range(self.num_layers)]
+        schedule = zip(tree.inputs, tree.parents, nodes.split(counts), places.split(counts), counts, strict=True)
+        for step_rows, parents, wanted, destinations, count in schedule:
+            half_state = layers[0].step(table.index_select(0, step_rows), parents)
             for layer in layers[1:]:
-                half_state = layer.step(layer.input_gates(half_state))
-            torch.index_select(half_state, 0, wanted_now, out=destination)
-
-        places = torch.zeros_like(positions)
-        places[is_real] = by_step.argsort() + 1
-        return collected.mul_(2).index_select(0, places.flatten()).unflatten(0, positions.shape)
+                half_state = layer.step(layer.input_gates(half_state), parents)
+            if count:
+                outputs.index_add_(0, destinations, half_state.index_select(0, wanted), alpha=2)
+        return outputs.unflatten(0, positions.shape)
 
 
 class _Layer:
@@ -101,26 +92,29 @@ class _Layer:
     candidate's gate is doubled beforehand, in the weights.
     """
 
-    def __init__(self, lstm: FastLSTM, index: int, precision: str, batch_size: int) -> None:
+    def __init__(self, lstm: FastLSTM, index: int, precision: str) -> None:
         self.recurrent = cached_product(lstm, f"weight_hh_l{index}", precision, _for_half_states)
         if index:
             self.input = cached_product(lstm, f"weight_ih_l{index}", precision, _for_half_states)
             self.bias = _double_candidate(getattr(lstm, f"bias_ih_l{index}") + getattr(lstm, f"bias_hh_l{index}"))
-        self.double_cell = torch.zeros(batch_size, lstm.hidden_size, dtype=torch.float32)
-        self.half_state: Tensor | None = None
+        self.states: tuple[Tensor, Tensor] | None = None
 
     def input_gates(self, half_state: Tensor) -> Tensor:
         return self.input.of_bounded(half_state, 0.5) + self.bias
 
-    def step(self, gates: Tensor) -> Tensor:
-        """From the input's share of the gates, [running, 4 × hidden], which is overwritten, to h/2."""
-        count = len(gates)
-        if self.half_state is not None:
-            gates += self.recurrent.of_bounded(self.half_state[:count], 0.5)
+    def step(self, gates: Tensor, parents: Tensor | None) -> Tensor:
+        """From the input's share of the gates, [nodes, 4 × hidden], which is overwritten, to h/2."""
+        if self.states is None:
+            double_cell = gates.new_zeros(len(gates), gates.shape[1] // 4)
+        else:
+            half_state, double_cell = (
+                self.states if parents is None else (s.index_select(0, parents) for s in self.states)
+            )
+            gates += self.recurrent.of_bounded(half_state, 0.5)
         input_gate, forget_gate, candidate, output_gate = gates.sigmoid_().chunk(4, dim=1)
-        cell = self.double_cell[:count].mul_(forget_gate).addcmul_(input_gate, candidate.sub_(0.5), value=4)
-        self.half_state = cell.sigmoid().sub_(0.5).mul_(output_gate)
-        return self.half_state
+        double_cell.mul_(forget_gate).addcmul_(input_gate, candidate.sub_(0.5), value=4)
+        self.states = double_cell.sigmoid().sub_(0.5).mul_(output_gate), double_cell
+        return self.states[0]
 
 
 def _double_candidate(gates: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 The operators are private to PyTorch. Each is tried once, and where it is missing, slow or wrong, fp32 runs instead.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -106,20 +106,19 @@ class Product:
         if self.precision == "bf16":
             result = unpacked_product(inputs.bfloat16(), self.packed, None).float()
             return result if bias is None else result.add_(bias)
-        # Each row has a scale of its own, so that no sentence's rounding depends on its batch.
-        scales = _row_scales(inputs)
-        result = self._int8(inputs * scales.reciprocal(), 1.0)
+        return self.of_quantised(*_quantised(inputs), bias)
+
+    def of_quantised(self, unsigned: Tensor, scales: Tensor, bias: Tensor | None) -> Tensor:
+        result = self._int8(unsigned, 1.0)
         return result.mul_(scales) if bias is None else torch.addcmul(bias, result, scales, out=result)
 
     def of_bounded(self, inputs: Tensor, bound: float) -> Tensor:
         """The product of inputs within ±`bound`, whose int8 scale needs no search. It may be bf16."""
         if self.precision == "int8":
-            return self._int8(inputs * (_INT8_MAX / bound), bound / _INT8_MAX)
+            return self._int8(_unsigned(inputs * (_INT8_MAX / bound)), bound / _INT8_MAX)
         return unpacked_product(inputs.to(self.packed.dtype), self.packed, None)
 
-    def _int8(self, scaled: Tensor, scale: float) -> Tensor:
-        # The kernel is fast only on unsigned inputs. Flipping the top bit adds 128.
-        unsigned = scaled.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_UINT8_ZERO)
+    def _int8(self, unsigned: Tensor, scale: float) -> Tensor:
         return torch.ops.onednn.qlinear_pointwise.default(
             unsigned,
             scale,
@@ -135,6 +134,17 @@ class Product:
             [],
             "",
         )
+
+
+def _quantised(inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row has a scale of its own, so that no sentence's rounding depends on its batch."""
+    scales = _row_scales(inputs)
+    return _unsigned(inputs * scales.reciprocal()), scales
+
+
+def _unsigned(scaled: Tensor) -> Tensor:
+    """The kernel is fast only on unsigned inputs. Flipping the top bit adds 128."""
+    return scaled.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(_UINT8_ZERO)
 
 
 def _row_scales(rows: Tensor) -> Tensor:
@@ -179,8 +189,9 @@ class FastLinear(nn.Linear):
         return affine(self, "weight", input, self.bias, precision)
 
 
-def use_fast_linears(module: nn.Module) -> None:
-    """Give every plain linear layer in `module` the fast path. Names, weights and training stay as they are."""
-    for layer in module.modules():
-        if type(layer) is nn.Linear:
-            layer.__class__ = FastLinear
+def side_by_side(layers: Sequence[Any], inputs: Tensor) -> list[Tensor]:
+    """Several linear layers' results on the same `inputs`, which int8 rounds only once."""
+    if not all(type(layer) is FastLinear and fast_precision(layer.weight) == "int8" for layer in layers):
+        return [layer(inputs) for layer in layers]
+    quantised = _quantised(inputs)
+    return [cached_product(layer, "weight", "int8").of_quantised(*quantised, layer.bias) for layer in layers]

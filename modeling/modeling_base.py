@@ -11,6 +11,8 @@ class CharwordPreTrainedModel(PreTrainedModel):
     accepts_loss_kwargs = False  # The loss is a mean, which the Trainer has to scale under gradient accumulation.
     batch_tokens: int
     """The padded size of a batch at which inference is fastest on a CPU."""
+    training_tokens: int
+    """The same for training, where a larger batch is taken in parts."""
 
     def precision(self, precision: str) -> AbstractContextManager[None]:
         """Within this context, calls without gradients multiply in `"fp32"`, `"bf16"` or `"int8"`.

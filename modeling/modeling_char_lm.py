@@ -11,7 +11,7 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.saved_format import IGNORED_LABEL
-from .kernels import FastLinear
+from .kernels import FastLinear, fast_precision
 from .modeling_base import CharwordPreTrainedModel
 from .ragged import length_mask, reverse, take, true_positions
 from .recurrent_lm import LSTMState, RecurrentLM
@@ -93,6 +93,7 @@ class CharLMPreTrainedModel(CharwordPreTrainedModel):
     config_class = CharLMConfig
     base_model_prefix = "char_lm"
     batch_tokens = 16384
+    training_tokens = 32768
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
@@ -294,9 +295,10 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         units = Units.from_roles(token_roles)
         features = []
         if self.standardisation is not None:
+            is_spare = lm_vectors is None and fast_precision(self.standardisation.scale) is not None
             if lm_vectors is None:
                 lm_vectors = self.char_lm.embed(input_ids, attention_mask, token_roles)
-            features.append(self.standardisation(lm_vectors[:, : units.first_tokens.shape[1]]))
+            features.append(self.standardisation(lm_vectors[:, : units.first_tokens.shape[1]], in_place=is_spare))
         if self.word_vectors is not None and word_vector_ids is not None:
             features.append(self.word_vectors(take(word_vector_ids, units.first_tokens)))
         if self.character_features is not None:

@@ -6,12 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel, initialization
-from transformers.modeling_outputs import BaseModelOutput
+from transformers.modeling_outputs import BaseModelOutput, QuestionAnsweringModelOutput, SequenceClassifierOutput
 from transformers.utils import can_return_tuple
 
-from ..configuration.configuration_word_aligned import BertWordAlignedConfig
-from ..configuration.saved_format import TokenRole
-from .kernels import use_fast_linears
+from ..configuration.configuration_word_aligned import BertWordAlignedConfig, source_name
+from ..configuration.saved_format import RULED_OUT_LOGIT, TokenRole
+from .dropout import FastDropout
+from .fast_encoder import fast_states, has_fast_path, use_fast_modules
 from .modeling_base import CharwordPreTrainedModel
 from .ragged import take
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
@@ -24,7 +25,8 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
     base_model_prefix = "word_aligned"
     _supports_sdpa = True
     supports_gradient_checkpointing = True
-    batch_tokens = 512
+    batch_tokens = 768
+    training_tokens = 1024
 
     @classmethod
     def from_encoder(cls, encoder: str | os.PathLike[str], **options: Any) -> Any:
@@ -42,6 +44,8 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
             raise ValueError(f"{encoder} is a {type(pretrained).__name__}, not a plain BERT-like encoder.")
         if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
             raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
+        if "segmenters" in options:
+            options["segmenters"] = list(map(source_name, options["segmenters"]))
         model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))
         model.base_model.encoder = _adapted(pretrained)
         return model.eval()
@@ -86,9 +90,13 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
             token_roles: Read by the tagger alone, and accepted so that a tokenizer's output can be passed whole.
             kwargs: For the encoder, such as `inputs_embeds` or `output_hidden_states`.
         """
-        if token_type_ids is not None:  # Not every encoder has the argument.
-            kwargs["token_type_ids"] = token_type_ids
-        encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, return_dict=True, **kwargs)
+        asks_for_more = any(value is not None and value is not False for value in kwargs.values())
+        if input_ids is not None and not asks_for_more and has_fast_path(self.encoder, attention_mask):
+            encoded = BaseModelOutput(fast_states(self.encoder, input_ids, attention_mask, token_type_ids))
+        else:
+            if token_type_ids is not None:  # Not every encoder has the argument.
+                kwargs["token_type_ids"] = token_type_ids
+            encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, return_dict=True, **kwargs)
         states = encoded.last_hidden_state
         if self.word_attention is not None:
             expected = (*states.shape[:2], len(self.config.segmenters))
@@ -109,7 +117,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = FastDropout(config.dropout)
         self.head = TaggingHead(config, config.hidden_size)
         self.post_init()
 
@@ -135,15 +143,82 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         )
         states = encoded.last_hidden_state
         if token_roles is None:
-            attended = torch.ones_like(states[..., 0]) if attention_mask is None else attention_mask
-            token_roles = attended.long() * TokenRole.WORD
+            token_roles = _attended(states, attention_mask).long() * TokenRole.WORD
         units = Units.from_roles(token_roles)
         tagged = self.head(self.dropout(take(states, units.first_tokens)), units, labels, output_probabilities)
         return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
 
 
+class BertWordAlignedForSequenceClassification(BertWordAlignedPreTrainedModel):
+    """Classifies a text or a pair by the mean of its states. `[CLS]` is a word by itself, and would miss the words."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__(config)
+        self.word_aligned = BertWordAlignedModel(config)
+        self.dropout = FastDropout(config.dropout)
+        self.classifier = nn.Linear(config.hidden_size, config.num_labels)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        segmenter_word_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        **kwargs: Any,
+    ) -> SequenceClassifierOutput:
+        """`labels` are [batch] classes, or else floats for regression or several labels, as `problem_type` says."""
+        encoded = self.word_aligned(
+            input_ids, attention_mask, token_type_ids, segmenter_word_ids, return_dict=True, **kwargs
+        )
+        states = encoded.last_hidden_state
+        attended = _attended(states, attention_mask)[..., None]
+        logits = self.classifier(self.dropout((states * attended).sum(1) / attended.sum(1).clamp(min=1)))
+        loss = None if labels is None else self.loss_function(labels, logits, self.config)
+        return SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
+
+
+class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
+    """Scores each token as the first and as the last of the answer. Position 0 stands for no answer."""
+
+    def __init__(self, config: BertWordAlignedConfig) -> None:
+        super().__init__(config)
+        self.word_aligned = BertWordAlignedModel(config)
+        self.dropout = FastDropout(config.dropout)
+        self.answer_edges = nn.Linear(config.hidden_size, 2)
+        self.post_init()
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        segmenter_word_ids: Tensor | None = None,
+        start_positions: Tensor | None = None,
+        end_positions: Tensor | None = None,
+        **kwargs: Any,
+    ) -> QuestionAnsweringModelOutput:
+        """`start_positions` and `end_positions` are [batch], the answer's first and last tokens."""
+        encoded = self.word_aligned(
+            input_ids, attention_mask, token_type_ids, segmenter_word_ids, return_dict=True, **kwargs
+        )
+        states = encoded.last_hidden_state
+        # Padding would otherwise take a share of the softmax, and make the loss depend on the batch.
+        is_padding = _attended(states, attention_mask)[..., None] == 0
+        starts, ends = self.answer_edges(self.dropout(states)).masked_fill(is_padding, RULED_OUT_LOGIT).unbind(2)
+        loss = self.loss_function(starts, ends, start_positions, end_positions)
+        return QuestionAnsweringModelOutput(loss, starts, ends, encoded.hidden_states, encoded.attentions)
+
+
+def _attended(states: Tensor, attention_mask: Tensor | None) -> Tensor:
+    return torch.ones_like(states[..., 0]) if attention_mask is None else attention_mask
+
+
 def _adapted(encoder: PreTrainedModel) -> PreTrainedModel:
     if hasattr(encoder, "pooler"):  # It is never read, and weights without gradients stall distributed training.
         encoder.pooler = None
-    use_fast_linears(encoder)
+    use_fast_modules(encoder)
     return encoder

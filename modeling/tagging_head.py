@@ -9,13 +9,11 @@ from transformers import initialization
 from transformers.utils import ModelOutput
 
 from ..configuration.configuration_base import CharwordConfig
-from ..configuration.saved_format import IGNORED_LABEL, TokenRole
+from ..configuration.saved_format import IGNORED_LABEL, RULED_OUT_LOGIT, TokenRole
 from .crf import CRF
 from .label_rules import LabelRules, label_rules
 from .ragged import take
 from .units import Units
-
-_RULED_OUT_LOGIT = -1e4
 
 
 @dataclass
@@ -59,7 +57,7 @@ class TaggingHead(nn.Module):
             probabilities = take(probabilities, units.of_tokens)
         return {
             "loss": None if labels is None else self._loss(emissions, _unit_labels(labels, units, rules), rules),
-            "logits": _token_logits(logits.clamp(min=_RULED_OUT_LOGIT), units, rules),
+            "logits": _token_logits(logits.clamp(min=RULED_OUT_LOGIT), units, rules),
             "probabilities": probabilities,
         }
 
@@ -93,7 +91,7 @@ def _token_logits(logits: Tensor, units: Units, rules: LabelRules) -> Tensor:
     unchanged = torch.arange(logits.shape[2], device=logits.device)
     as_piece = torch.where(rules.as_rest == IGNORED_LABEL, unchanged, rules.as_rest)
     pieces, gaps = (
-        torch.full_like(logits, _RULED_OUT_LOGIT).scatter_reduce(2, renaming.expand_as(logits), logits, "amax")
+        torch.full_like(logits, RULED_OUT_LOGIT).scatter_reduce(2, renaming.expand_as(logits), logits, "amax")
         for renaming in (as_piece, rules.as_gap)
     )
     form = (units.roles == TokenRole.PIECE).long() + 2 * (

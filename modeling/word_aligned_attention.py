@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from .dropout import FastDropout
 from .kernels import FastLinear
 
 INITIAL_MAX_SHARE = 0.5
@@ -34,7 +35,7 @@ class WordAlignedAttention(nn.Module):
         self.output = FastLinear(config.hidden_size, config.hidden_size)
         self.max_share = nn.Parameter(torch.full((1,), INITIAL_MAX_SHARE))
         self.activation = nn.ReLU() if config.use_relu else nn.Identity()
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = FastDropout(config.dropout)
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden]. `word_ids` is [batch, tokens], with 0 for padding."""
@@ -67,4 +68,6 @@ class MultiSourceAttention(nn.Module):
         terms = [source(states, ids) for source, ids in zip(self.sources, word_ids.unbind(2), strict=True)]
         if self.fuse_encoder:
             terms.append(states.to(terms[0].dtype))
-        return self.fusion(torch.stack(terms)).tanh().sum(0)
+        # tanh(x) = 2σ(2x) − 1, and on a CPU σ is several times as fast.
+        fused = self.fusion(torch.stack(terms)).to(states.dtype)
+        return 2 * (2 * fused).sigmoid().sum(0) - len(terms)

@@ -37,8 +37,9 @@ class Standardisation(nn.Module):
         self.mean.copy_(mean)
         self.scale.copy_((variance + 1e-4).rsqrt())
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        return torch.addcmul(-self.mean * self.scale, vectors.to(self.scale.dtype), self.scale)
+    def forward(self, vectors: Tensor, *, in_place: bool = False) -> Tensor:
+        vectors = vectors.to(self.scale.dtype)
+        return torch.addcmul(-self.mean * self.scale, vectors, self.scale, out=vectors if in_place else None)
 
 
 class BiLSTM(nn.Module):

@@ -40,6 +40,9 @@ def pad_rows(
     """Stack each field of `rows`, padded on the right with its value in `padding`, or else with 0."""
     batch = {}
     for name, first in rows[0].items():
+        if not first.ndim:  # One value for each row, such as its class
+            batch[name] = torch.from_numpy(np.stack([row[name] for row in rows]).astype(np.int64))
+            continue
         width = -(-max(1, *(len(row[name]) for row in rows)) // multiple_of) * multiple_of
         dtype = np.int64 if first.dtype.kind == "i" else first.dtype
         padded = np.full((len(rows), width, *first.shape[1:]), padding.get(name, 0), dtype=dtype)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from .pipeline_base import UnitPipeline, UnitResults, joined
+from .unit_pipeline import UnitPipeline, UnitResults, joined
 from .windows import EncodedWindow
 
 

@@ -12,9 +12,16 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrained
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
 from ..modeling.modeling_char_lm import CharLMForCausalLM, CharLMForTokenClassification, CharLMModel
-from ..modeling.modeling_word_aligned import BertWordAlignedForTokenClassification, BertWordAlignedModel
+from ..modeling.modeling_word_aligned import (
+    BertWordAlignedForQuestionAnswering,
+    BertWordAlignedForSequenceClassification,
+    BertWordAlignedForTokenClassification,
+    BertWordAlignedModel,
+)
 from ..tokenization.tokenization_char_lm import CharLMTokenizer
 from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
+from .answering_pipeline import AnsweringPipeline
+from .classification_pipeline import ClassificationPipeline
 from .embedding_pipeline import EmbeddingPipeline
 from .onnx_tagger import ONNX_FILE, OnnxTagger
 from .tagging_pipeline import TaggingPipeline
@@ -22,12 +29,19 @@ from .tagging_pipeline import TaggingPipeline
 Location = str | os.PathLike[str]
 
 _TOKENIZERS: dict[Any, Any] = {BertWordAlignedConfig: WordAlignedTokenizer, CharLMConfig: CharLMTokenizer}
-_PIPELINES = {"token-classification": TaggingPipeline, "feature-extraction": EmbeddingPipeline}
+_PIPELINES = {
+    "token-classification": TaggingPipeline,
+    "text-classification": ClassificationPipeline,
+    "question-answering": AnsweringPipeline,
+    "feature-extraction": EmbeddingPipeline,
+}
 _MODELS: dict[str, Any] = {
     model.__name__: model
     for model in (
         BertWordAlignedModel,
         BertWordAlignedForTokenClassification,
+        BertWordAlignedForSequenceClassification,
+        BertWordAlignedForQuestionAnswering,
         CharLMModel,
         CharLMForCausalLM,
         CharLMForTokenClassification,
@@ -58,7 +72,7 @@ def load(
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
     Args:
-        task: `"token-classification"`, the default for a tagger, or `"feature-extraction"`, that for a character LM.
+        task: By default the one that the model was trained for. A tagger on an LM also does `"feature-extraction"`.
         precision: `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster where the hardware has them.
         device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..configuration.tag_schemes import OUTSIDE, Span, marks_entities, spans_from_tags, tags_from_spans
-from .pipeline_base import UnitPipeline, UnitResults, joined
+from .unit_pipeline import UnitPipeline, UnitResults, joined
 from .windows import EncodedWindow
 
 _AGGREGATION_STRATEGIES = ("simple", "first", "average", "max", "none")
@@ -88,7 +88,7 @@ class TaggingPipeline(UnitPipeline):
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
-        return map(self.word_tags, self.unit_results(self.preprocess(sentences, is_split_into_words=True)))
+        return map(self.word_tags, self.results(self.preprocess(sentences, is_split_into_words=True)))
 
     def word_tags(self, results: UnitResults) -> list[str]:
         """One tag for each pre-split word, or for each unit of raw text."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..configuration.saved_format import TokenRole
+from ..tokenization.given_words import GivenWords, Segmentations, with_segmentations
 from ..tokenization.plain_text import Text
 from .batching import chunked
 
@@ -28,6 +29,7 @@ class Window(NamedTuple):
     start: int
     end: int
     context: int = 0
+    given: GivenWords | None = None
 
     @property
     def offset(self) -> int:
@@ -38,13 +40,17 @@ class Window(NamedTuple):
     def content(self) -> Text:
         return self.text[self.offset : self.end + self.context]
 
+    @property
+    def segmentations(self) -> Segmentations | None:
+        return self.given.within(self.offset, self.end + self.context) if self.given else None
+
     def split(self, size: int) -> list["Window"]:
         """Even windows of at most `size` items, context included, that tile this one."""
         context = int(size * CONTEXT_SHARE)
         length = self.end - self.start
         count = ceil(length / max(size - 2 * context, 1))
         edges = [self.start + length * index // count for index in range(count + 1)]
-        return [Window(self.text, start, end, context) for start, end in pairwise(edges)]
+        return [Window(self.text, start, end, context, self.given) for start, end in pairwise(edges)]
 
 
 class EncodedWindow(NamedTuple):
@@ -67,13 +73,19 @@ class EncodedWindow(NamedTuple):
         return np.flatnonzero((roles == TokenRole.WORD) | (roles == TokenRole.UNIT))
 
 
-def encode_windows(tokenizer: Any, texts: Iterable[Text], *, pre_split: bool) -> Iterator[EncodedWindow]:
+def encode_windows(
+    tokenizer: Any,
+    texts: Iterable[Text],
+    segmentations: Iterable[Segmentations | None] | None = None,
+    *,
+    pre_split: bool,
+) -> Iterator[EncodedWindow]:
     """The windows of `texts`, lazily and in order. Every text has at least one, and its last ends where it does."""
     limit = min(tokenizer.model_max_length, MAX_WHOLE_TOKENS)
     room = min(limit, WINDOW_TOKENS) - tokenizer.num_special_tokens_to_add()
 
-    def first_guess(text: Text) -> list[Window]:
-        whole = Window(text, 0, len(text))
+    def first_guess(text: Text, given: Segmentations | None) -> list[Window]:
+        whole = Window(text, 0, len(text), given=GivenWords(text, given) if given else None)
         return [whole] if len(text) <= limit * _MAX_ITEMS_PER_TOKEN else whole.split(room)
 
     def fit(windows: list[Window]) -> Iterator[EncodedWindow]:
@@ -88,12 +100,16 @@ def encode_windows(tokenizer: Any, texts: Iterable[Text], *, pre_split: bool) ->
             else:  # One pre-split word fills the window. It needs one result, which its beginning gives.
                 yield from _encode(tokenizer, [window], pre_split, truncation=True, max_length=limit)
 
-    guesses = (window for text in texts for window in first_guess(text))
+    guesses = (
+        window for text, given in with_segmentations(texts, segmentations) for window in first_guess(text, given)
+    )
     for windows in chunked(guesses, _ITEMS_PER_TOKENIZER_CALL, lambda window: window.end - window.start + 1):
         yield from fit(windows)
 
 
 def _encode(tokenizer: Any, windows: list[Window], pre_split: bool, **options: Any) -> Iterator[EncodedWindow]:
+    if any(window.given for window in windows):
+        options["segmentations"] = [window.segmentations for window in windows]
     batch = tokenizer(
         [window.content for window in windows],
         is_split_into_words=pre_split,

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from .input_flags import add_corpus_arguments, read_options
+from .input_flags import add_corpus_arguments, add_segmentations_argument, read_options
 from .model_flags import add_model_arguments, load_pipeline
 
 
@@ -12,13 +12,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
     parser.add_argument("--data", required=True, help="a corpus, or plain text for a language model")
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    add_corpus_arguments(parser)
+    parser.add_argument("--exclude", metavar="DATA", help="leave out the texts of this corpus, such as the train set")
+    add_segmentations_argument(parser)
+    add_corpus_arguments(parser, classes=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ..training.evaluation import evaluate
 
-    scores = evaluate(load_pipeline(arguments), arguments.data, read_options=read_options(arguments))
+    options = {"exclude": arguments.exclude, "segmentations": arguments.segmentations}
+    scores = evaluate(load_pipeline(arguments), arguments.data, read_options=read_options(arguments), **options)
     print(json.dumps(scores, ensure_ascii=False) if arguments.format == "json" else _table(scores))
 
 
@@ -27,9 +30,13 @@ def _table(scores: dict[str, Any]) -> str:
         rows = [*scores["directions"].items(), ("overall", scores)]
         lines = [f"{row['perplexity']:10.3f} {row['bits_per_character']:19.3f}  {name}" for name, row in rows]
         return "\n".join(["perplexity  bits per character", *lines])
+    if "exact_match" in scores:
+        figures = f"{100 * scores['exact_match']:11.2f} {100 * scores['f1']:7.2f} {scores['support']:10}"
+        return f"exact match      F1  questions\n{figures}"
     rows = [*scores["labels"].items(), *([("overall", scores)] if "f1" in scores else [])]
     lines = [
         f"{100 * row['precision']:9.2f} {100 * row['recall']:7.2f} {100 * row['f1']:7.2f} {row['support']:8}  {label}"
         for label, row in rows
     ]
-    return "\n".join(["precision  recall      F1  support", *lines, f"\ntag accuracy {100 * scores['accuracy']:.2f}"])
+    accuracy = f"{'accuracy' if 'macro_f1' in scores else 'tag accuracy'} {100 * scores['accuracy']:.2f}"
+    return "\n".join(["precision  recall      F1  support", *lines, "", accuracy])

@@ -3,7 +3,8 @@
 import argparse
 import os
 import sys
-from typing import TYPE_CHECKING
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..training.bulk_input import Inputs
@@ -14,21 +15,39 @@ def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--encoding", help="needed for anything but UTF-8, UTF-16 and GB18030, such as latin-1")
 
 
-def add_corpus_arguments(parser: argparse.ArgumentParser) -> None:
+def add_corpus_arguments(parser: argparse.ArgumentParser, *, classes: bool = False) -> None:
     group = parser.add_argument_group("reading a corpus (each is worked out unless it is given)")
     group.add_argument("--layout", choices=["columns", "conllu", "csv", "two-lines", "chunks", "json"])
     group.add_argument("--token-column", metavar="COLUMN", help="a column's or field's name, or a number from 1")
     group.add_argument("--tag-column", metavar="COLUMN", help="the same, such as ner, chunk, xpos or -1")
-    group.add_argument("--tag-names", metavar="O,B-PER,...", help="what numbers stand for, where tags are numbers")
+    if classes:
+        group.add_argument("--text-column", metavar="COLUMN", help="the same, for a text to classify")
+        group.add_argument("--pair-column", metavar="COLUMN", help="the same, for the second text of a pair")
+        group.add_argument("--label-column", metavar="COLUMN", help="the same, for its class")
+    names = ["--tag-names", *["--label-names"] * classes]
+    group.add_argument(*names, metavar="O,B-PER,...", help="what numbers stand for, where tags or classes are numbers")
     add_encoding_argument(group)
+
+
+def add_task_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--task", choices=["tagging", "classification", "qa"], help="default: by what the data holds")
+
+
+def add_segmentations_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--segmentations",
+        nargs="+",
+        metavar="FILE",
+        help="JSON with {segmenter: words} for each text, from segmenters that ran elsewhere",
+    )
 
 
 def read_options(arguments: argparse.Namespace) -> "ReadOptions":
     from ..training.corpora.sentences import ReadOptions
 
-    given = {name: getattr(arguments, name, None) for name in ("layout", "encoding", "token_column", "tag_column")}
-    names = getattr(arguments, "tag_names", None)
-    return ReadOptions(**given, tag_names=tuple(names.split(",")) if names else None)
+    given: dict[str, Any] = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
+    given["tag_names"] = tuple(given["tag_names"].split(",")) if given["tag_names"] else None
+    return ReadOptions(**given)
 
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:

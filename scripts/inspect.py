@@ -6,21 +6,22 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .input_flags import add_corpus_arguments, read_options
+from .input_flags import add_corpus_arguments, add_task_argument, read_options
 
-_TOKENS_SHOWN = 40
+_TOKENS_SHOWN, _CHARACTERS_SHOWN = 40, 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a file, a `datasets` folder, or a Hub id with an optional :split")
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    add_corpus_arguments(parser)
+    add_task_argument(parser)
+    add_corpus_arguments(parser, classes=True)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from ..training.corpora.summary import inspect_corpus
 
-    summary = inspect_corpus(arguments.data, **dataclasses.asdict(read_options(arguments)))
+    summary = inspect_corpus(arguments.data, task=arguments.task, **dataclasses.asdict(read_options(arguments)))
     print(json.dumps(summary, ensure_ascii=False) if arguments.format == "json" else "\n".join(_lines(summary)))
 
 
@@ -30,10 +31,18 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
             value = ", ".join(f"{key} {count:,}" for key, count in value.items())
         if value != "" and not isinstance(value, list):
             yield f"{name.replace('_', ' ')}: {value}"
-    yield "examples:"
-    for sample in summary["samples"]:
-        words = [word if tag == "O" else f"{word}/{tag}" for word, tag in zip(*sample.values(), strict=True)]
-        yield "  " + " ".join(words[:_TOKENS_SHOWN]) + " ..." * (len(words) > _TOKENS_SHOWN)
+    yield "samples:"
+    yield from ("  " + _sample(sample) for sample in summary["samples"])
     position = "record" if summary["layout"] == "dataset" else "line"
     for problem in summary["problems"]:
         yield f"{position} {problem['line']}: {problem['kind']}: {problem['detail']}"
+
+
+def _sample(sample: dict[str, Any]) -> str:
+    if "tags" in sample:
+        words = [word if tag == "O" else f"{word}/{tag}" for word, tag in zip(*sample.values(), strict=True)]
+        return " ".join(words[:_TOKENS_SHOWN]) + " ..." * (len(words) > _TOKENS_SHOWN)
+    texts = {name: " / ".join(value["text"]) if name == "answers" else value for name, value in sample.items()}
+    return ", ".join(
+        f"{name} {text[:_CHARACTERS_SHOWN] + '...' * (len(text) > _CHARACTERS_SHOWN)!r}" for name, text in texts.items()
+    )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from types import ModuleType
 
-from . import convert, embed, evaluate, export, inspect, push, tag, train_lm, train_tagger, train_word_aligned
+from . import convert, embed, evaluate, export, inspect, lexicon, push, tag, train_lm, train_tagger, train_word_aligned
 
 _COMMANDS = {
     "tag": tag,
@@ -17,6 +17,7 @@ _COMMANDS = {
     "inspect": inspect,
     "evaluate": evaluate,
     "convert": convert,
+    "lexicon": lexicon,
     "export": export,
     "push": push,
 }
@@ -82,6 +83,7 @@ def _set_up_messages() -> None:
 
     logger = logging.getLogger("charword")
     logger.handlers = [AboveProgressBars()]
+    logger.propagate = False  # Some segmenters give the root logger a handler.
     logger.setLevel(logging.INFO)
     for variable, value in _QUIET_LIBRARIES.items():  # Read when each is imported, which some commands never do.
         os.environ.setdefault(variable, value)

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from .input_flags import add_text_arguments, inputs
+from .input_flags import add_segmentations_argument, add_text_arguments, inputs
 from .model_flags import add_model_arguments, load_pipeline
 
 _EXIT_BAD_RECORDS = 1
@@ -18,12 +18,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--output", metavar="FILE", help="JSON Lines that a crash left unfinished are resumed")
     add_text_arguments(parser)
+    add_segmentations_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ..training.bulk_tagging import tag_to_file, write_tagged
+    from ..training.corpora.segmentation_files import SegmentationFiles
 
     texts = inputs(arguments)
+    if arguments.segmentations:
+        texts = texts.with_words_from(SegmentationFiles(arguments.segmentations))
     tagger = load_pipeline(arguments, "token-classification")
     output_format = arguments.format or ("jsonl" if arguments.output or texts.has_fields else "text")
     if arguments.output:

@@ -3,7 +3,7 @@
 import argparse
 
 from .input_flags import read_options
-from .training_flags import add_tagging_arguments, given, positive, trainer_arguments
+from .training_flags import add_supervised_arguments, given, positive, trainer_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group(required=True)
     start.add_argument("--lm", metavar="MODEL", help="the character LM under a new tagger")
     start.add_argument("--base", metavar="MODEL", help="a tagger to go on training, such as a converted one")
-    add_tagging_arguments(parser)
+    add_supervised_arguments(parser)
     parser.add_argument("--word-vectors", metavar="FILE", help="stack GloVe, word2vec or fastText vectors")
     parser.add_argument("--max-word-vectors", type=positive(int), metavar="N", help="keep only the file's first N")
     parser.add_argument("--character-features", action="store_const", const="bilstm", help="stack learnt ones")

@@ -2,17 +2,23 @@
 
 import argparse
 
-from .input_flags import read_options
-from .training_flags import add_tagging_arguments, given, trainer_arguments
+from .input_flags import add_segmentations_argument, add_task_argument, read_options
+from .training_flags import add_supervised_arguments, given, trainer_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     parser.add_argument("--base", metavar="MODEL", help="the encoder (default: google-bert/bert-base-chinese)")
-    add_tagging_arguments(parser)
+    add_task_argument(parser)
+    add_supervised_arguments(parser, classes=True)
     parser.add_argument(
-        "--segmenters", nargs="*", metavar="NAME", help="default: jieba icu; `none` gives the plain encoder"
+        "--segmenters",
+        nargs="*",
+        metavar="NAME",
+        help="jieba, icu and news (the default), thulac, ltp, hanlp, lac, nlpir, or the file of a lexicon or a word "
+        "list; `none` gives the plain encoder",
     )
+    add_segmentations_argument(parser)
     parser.add_argument("--user-dictionary", metavar="FILE", help="words to keep whole, one on each line")
     parser.add_argument("--unit", choices=["character", "word"], help="what gets a tag (default: by the script)")
     parser.add_argument("--heads", dest="num_word_heads", type=int, metavar="N", help="for each source (default: 1)")
@@ -23,15 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.corpora.text_files import TextFile
+    from ..training.lexicons import read_word_counts
     from ..training.word_aligned import train_word_aligned
 
-    options = given(arguments, "base", "train", "dev", "output", "unit", "head_learning_rate", "crf_learning_rate")
+    options = given(arguments, "base", "train", "dev", "output", "task", "segmentations", "unit")
+    options |= given(arguments, "head_learning_rate", "crf_learning_rate")
     if arguments.segmenters is not None:
         names = ",".join(arguments.segmenters).split(",")
         options["segmenters"] = [name for name in names if name not in ("", "none")]
     if arguments.user_dictionary:
-        lines = TextFile(arguments.user_dictionary, arguments.encoding).lines()
-        options["user_dictionary"] = [line.split()[0] for line in lines if line.strip()]
+        options["user_dictionary"] = list(read_word_counts(arguments.user_dictionary, arguments.encoding))
     config = given(arguments, "num_word_heads", "pooling_axis", "fuse_encoder", "use_relu", "use_crf", "crf_scheme")
     train_word_aligned(**options, config=config, read_options=read_options(arguments), **trainer_arguments(arguments))

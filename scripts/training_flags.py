@@ -21,14 +21,14 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_tagging_arguments(parser: argparse.ArgumentParser) -> None:
+def add_supervised_arguments(parser: argparse.ArgumentParser, *, classes: bool = False) -> None:
     parser.add_argument("--train", required=True, metavar="DATA", help="a file, or a Hub id with an optional :split")
     parser.add_argument("--dev", metavar="DATA", help="chooses the best checkpoint (default: a tenth of train)")
     add_training_arguments(parser)
     parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help="default: on")
     parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")
     parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
-    add_corpus_arguments(parser)
+    add_corpus_arguments(parser, classes=classes)
 
 
 def positive(convert: Callable[[str], float]) -> Callable[[str], float]:

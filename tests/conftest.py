@@ -47,6 +47,9 @@ def files(tmp_path_factory):
         toy.write_columns(folder / f"{language}.train", corpus(400))
         toy.write_columns(folder / f"{language}.dev", corpus(40, seed=1))
         toy.write_text(folder / f"{language}.txt", corpus(600, seed=2), delimiter)
+    for name, corpus in (("reviews", toy.reviews), ("questions", toy.questions)):
+        toy.write_records(folder / f"{name}.train", corpus(300))
+        toy.write_records(folder / f"{name}.dev", corpus(40, seed=1))
     return folder
 
 
@@ -81,6 +84,20 @@ def word_aligned(files, word_aligned_options):
 def word_aligned_crf(files, word_aligned_options):
     charword.train_word_aligned(**word_aligned_options, output=files / "crf", num_train_epochs=6)
     return files / "crf"
+
+
+@pytest.fixture(scope="session")
+def classifier(files, word_aligned_options):
+    data = {"train": files / "reviews.train", "dev": files / "reviews.dev"}
+    charword.train_word_aligned(**{**word_aligned_options, **data}, output=files / "classifier", num_train_epochs=4)
+    return files / "classifier"
+
+
+@pytest.fixture(scope="session")
+def answerer(files, word_aligned_options):
+    data = {"train": files / "questions.train", "dev": files / "questions.dev"}
+    charword.train_word_aligned(**{**word_aligned_options, **data}, output=files / "answerer", num_train_epochs=8)
+    return files / "answerer"
 
 
 @pytest.fixture(scope="session")

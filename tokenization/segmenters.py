@@ -1,12 +1,13 @@
 """Word segmenters by name. A saved tokenizer holds only these names, so loading it can import nothing else."""
 
-import importlib
 import sys
-from collections.abc import Callable, Iterable
 from functools import cache
-from types import ModuleType
+from pathlib import Path
 
-Segmenter = Callable[[str], Iterable[str]]
+from ..configuration.configuration_word_aligned import source_name
+from .segmenter_adapters import ADAPTERS, Segmenter
+
+BUNDLED_LEXICONS = {"news": Path(__file__).with_name("news_lexicon.json")}
 
 registered: dict[str, Segmenter] = {}
 
@@ -17,41 +18,34 @@ def register_segmenter(name: str, segmenter: Segmenter) -> None:
     Example:
         >>> register_segmenter("spaces", str.split)
     """
-    if name in _BUILT_IN:
+    if name in ADAPTERS or name in BUNDLED_LEXICONS:
         raise ValueError(f"{name!r} is a built-in segmenter. Choose another name.")
+    if source_name(name) != name:
+        raise ValueError(f"{name!r} would be taken for a lexicon's file. Choose a name without slashes.")
     registered[name] = segmenter
 
 
+def segmenter_names() -> list[str]:
+    return [*ADAPTERS, *_all_registered()]
+
+
 def get_segmenter(name: str) -> Segmenter:
-    if name in _BUILT_IN:
-        return _BUILT_IN[name]()
-    # A copy of this module that was loaded as remote code also sees what was registered with the installed package.
-    known = getattr(sys.modules.get("charword.tokenization.segmenters"), "registered", {}) | registered
-    if name not in known:
+    if name in ADAPTERS:
+        return _built_in(name)
+    if (segmenter := _all_registered().get(name)) is None:
+        known = ", ".join([*BUNDLED_LEXICONS, *segmenter_names()])
         raise ValueError(
-            f"Unknown segmenter {name!r}. Choose from {', '.join([*_BUILT_IN, *known])}, "
-            "or add your own with `register_segmenter`."
+            f"Unknown segmenter {name!r}. Choose from {known}, or name a lexicon's file. For one of your own, call "
+            "`register_segmenter`, or give its words as `segmentations`."
         )
-    return known[name]
-
-
-def _import(module: str, *, package: str) -> ModuleType:
-    # transformers refuses remote code that has an import statement for a missing package, even an unused one.
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise ImportError(f"A segmenter needs the package {package}. Install it with: pip install {package}") from error
+    return segmenter
 
 
 @cache
-def _jieba() -> Segmenter:
-    return _import("rjieba", package="rjieba").cut
+def _built_in(name: str) -> Segmenter:
+    return ADAPTERS[name]()
 
 
-@cache
-def _icu() -> Segmenter:
-    breakers = _import("icu4py.breakers", package="icu4py")
-    return lambda text: breakers.WordBreaker(text, "zh")
-
-
-_BUILT_IN = {"jieba": _jieba, "icu": _icu}
+def _all_registered() -> dict[str, Segmenter]:
+    # A copy of this module that was loaded as remote code also sees what was registered with the installed package.
+    return getattr(sys.modules.get("charword.tokenization.segmenters"), "registered", {}) | registered

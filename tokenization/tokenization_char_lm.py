@@ -113,6 +113,8 @@ class CharLMTokenizer(CharwordTokenizer):
     def _encode_samples(self, samples: list[tuple[Text, ...]], **kwargs: Any) -> BatchEncoding:
         if any(len(sample) > 1 for sample in samples):
             raise ValueError("A character LM reads single texts, not pairs.")
+        if kwargs.pop("segmentations", None):
+            raise ValueError("A character LM has no segmenters, so it takes no `segmentations`.")
         texts = [self._spell(text) for (text,) in samples]
         # One token for each symbol is what lines the backend's output up with the table below.
         fixed = {"is_split_into_words": True, "split_special_tokens": True, "return_offsets_mapping": False}

@@ -1,9 +1,10 @@
 """An encoder's fast tokenizer, plus the words of several segmenters."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import regex
@@ -13,16 +14,21 @@ from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from ..configuration.saved_format import TokenRole
 from .encoder_backend import UNIT_PATTERNS, adapt_backend
+from .given_words import GivenWords, Segmentations
+from .lexicon import Lexicon
 from .plain_text import Text, without_surrogates
-from .segmenters import get_segmenter, register_segmenter
+from .segmenters import register_segmenter
 from .tokenization_base import CharwordTokenizer
-from .word_boundaries import UserDictionary, join_words, locate_words
+from .word_boundaries import UserDictionary, join_words
+from .word_sources import WordSources
+
+_UNITS = {unit: regex.compile(pattern) for unit, pattern in UNIT_PATTERNS.items()}
 
 
 class _Boundaries(NamedTuple):
     """Where things begin in one text, as character offsets."""
 
-    given_words: np.ndarray | None
+    pre_split_words: np.ndarray | None
     units: Sequence[int]
     segmenters: list[list[int]]
 
@@ -30,26 +36,35 @@ class _Boundaries(NamedTuple):
 class WordAlignedTokenizer(CharwordTokenizer):
     """Adds `segmenter_word_ids` [tokens, segmenters] and `token_roles` [tokens] to an encoder's inputs.
 
-    Segmenters read the original text, and a token joins the word in which its first character lies.
+    Segmenters read the original text, and a token joins the word in which its first character lies. A call's
+    `segmentations`, one `{name: words}` for each text or pair, stand in for the segmenters that they name.
 
     Args:
-        segmenters: Names of built-in or registered segmenters, in the order of the model's config.
+        segmenters: The names of the sources of words, in the order of the model's config.
         user_dictionary: Words that every segmenter must keep whole.
         unit: `"character"` makes a token of each character, Latin letters and digits too. `"word"` isolates only Han
             characters and punctuation, and keeps the encoder's word pieces elsewhere.
     """
 
+    vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "sources_file": "tokenizer_sources.json"}
     register_segmenter = staticmethod(register_segmenter)
 
     def __init__(
         self,
         *,
-        segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
+        segmenters: Sequence[str | os.PathLike[str]] = DEFAULT_SEGMENTERS,
+        lexicons: Mapping[str, Lexicon] | None = None,
         user_dictionary: Iterable[str] = (),
         unit: str = "character",
+        sources_file: str | None = None,
         **kwargs: Any,
     ) -> None:
-        self.segmenters = list(segmenters)
+        if "tokenizer_file" not in kwargs:
+            self.sources = WordSources.create(segmenters, lexicons or {})
+        elif sources_file is None:
+            raise FileNotFoundError(f"{kwargs.get('name_or_path')} lacks {self.vocab_files_names['sources_file']}.")
+        else:
+            self.sources = WordSources.load(segmenters, sources_file)
         self._dictionary = UserDictionary(user_dictionary)
         super().__init__(segmenters=self.segmenters, user_dictionary=self.user_dictionary, unit=unit, **kwargs)
         self.model_input_names: list[str] = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
@@ -59,11 +74,16 @@ class WordAlignedTokenizer(CharwordTokenizer):
         cls,
         encoder: str | os.PathLike[str],
         *,
-        segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
+        segmenters: Sequence[str | os.PathLike[str]] = DEFAULT_SEGMENTERS,
+        lexicons: Mapping[str, Lexicon] | None = None,
         user_dictionary: Iterable[str] = (),
         unit: str = "character",
     ) -> "WordAlignedTokenizer":
-        """A new tokenizer for a pretrained `encoder`, a Hub id or a folder."""
+        """A new tokenizer for a pretrained `encoder`, a Hub id or a folder.
+
+        Args:
+            segmenters: Built-in or registered segmenters by name, the keys of `lexicons`, or the files of lexicons.
+        """
         config = AutoConfig.from_pretrained(encoder, trust_remote_code=False)
         base = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
         if not base.is_fast or base.pad_token is None or len(base) <= len(base.all_special_tokens):
@@ -72,6 +92,7 @@ class WordAlignedTokenizer(CharwordTokenizer):
         return cls(
             tokenizer_object=adapt_backend(base.backend_tokenizer, unit),
             segmenters=segmenters,
+            lexicons=lexicons,
             user_dictionary=user_dictionary,
             unit=unit,
             # Where the tokenizer states no limit, leave room for the two positions that RoBERTa reserves.
@@ -79,6 +100,20 @@ class WordAlignedTokenizer(CharwordTokenizer):
             model_input_names=base.model_input_names,
             **base.special_tokens_map,
         )
+
+    @property
+    def segmenters(self) -> list[str]:
+        return self.sources.names
+
+    @property
+    def lexicons(self) -> dict[str, Lexicon]:
+        return self.sources.lexicons
+
+    def use_lexicon(self, name: str, lexicon: Lexicon | str | os.PathLike[str]) -> None:
+        """From now on, and once saved, cut with `lexicon` in the place of the segmenter `name`."""
+        if name not in self.segmenters:
+            raise ValueError(f"The tokenizer has no segmenter {name!r}. It has: {', '.join(self.segmenters)}.")
+        self.lexicons[name] = Lexicon.from_file(lexicon) if isinstance(lexicon, (str, os.PathLike)) else lexicon
 
     @property
     def user_dictionary(self) -> list[str]:
@@ -93,7 +128,7 @@ class WordAlignedTokenizer(CharwordTokenizer):
 
         Example:
             >>> tokenizer.segment("北京大学")
-            {'jieba': [('北京大学', 0, 4)], 'icu': [('北京', 0, 2), ('大学', 2, 4)]}
+            {'jieba': [('北京大学', 0, 4)], 'icu': [('北京', 0, 2), ('大学', 2, 4)], 'news': ...}
         """
         return {
             name: [
@@ -101,7 +136,7 @@ class WordAlignedTokenizer(CharwordTokenizer):
                 for start, end in pairwise([*starts, len(text)])
                 if (word := text[start:end].rstrip())
             ]
-            for name, starts in zip(self.segmenters, self._word_starts(without_surrogates(text)), strict=True)
+            for name, starts in zip(self.segmenters, self._word_starts(without_surrogates(text), {}), strict=True)
         }
 
     @property
@@ -109,22 +144,36 @@ class WordAlignedTokenizer(CharwordTokenizer):
         word_ids = {"segmenter_word_ids": [0] * len(self.segmenters)} if self.segmenters else {}
         return {"token_roles": TokenRole.NONE.value, **word_ids}
 
-    def _word_starts(self, text: str) -> list[list[int]]:
-        return self._dictionary.impose(
-            text, [locate_words(text, get_segmenter(name)(text)) for name in self.segmenters]
-        )
+    def _save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[str, ...]:
+        file = Path(save_directory, self.vocab_files_names["sources_file"])
+        self.sources.save(file)
+        return (*super()._save_pretrained(save_directory, *args, **kwargs), str(file))
 
-    def _boundaries(self, text: Text) -> _Boundaries:
-        given_words = None
-        if not isinstance(text, str):
-            text, starts = join_words(text)
-            given_words = np.array(starts, dtype=np.int64)
-        units = [match.start() for match in regex.finditer(UNIT_PATTERNS[self.unit], text)]
-        return _Boundaries(given_words, units, self._word_starts(text))
+    def _word_starts(self, text: str, given: Mapping[str, list[int]]) -> list[list[int]]:
+        return self._dictionary.impose(text, self.sources.word_starts(text, given))
 
-    def _encode_samples(self, samples: list[tuple[Text, ...]], **kwargs: Any) -> BatchEncoding:
+    def _boundaries(self, sample: tuple[Text, ...], segmentations: Segmentations | None) -> Iterator[_Boundaries]:
+        """Those of a single text, or of each in a pair."""
+        joined = [(text, None) if isinstance(text, str) else join_words(text) for text in sample]
+        given = GivenWords("".join(text for text, _ in joined), segmentations) if segmentations else None
+        start = 0
+        for text, pre_split in joined:
+            units = [match.start() for match in _UNITS[self.unit].finditer(text)]
+            word_starts = self._word_starts(text, given.starts_within(start, start + len(text)) if given else {})
+            yield _Boundaries(None if pre_split is None else np.array(pre_split, dtype=np.int64), units, word_starts)
+            start += len(text)
+
+    def _encode_samples(
+        self,
+        samples: list[tuple[Text, ...]],
+        segmentations: Segmentations | Sequence[Segmentations | None] | None = None,
+        **kwargs: Any,
+    ) -> BatchEncoding:
+        given = [segmentations] if isinstance(segmentations, Mapping) else segmentations or [None] * len(samples)
+        if len(given) != len(samples):
+            raise ValueError(f"There are {len(given)} `segmentations` for {len(samples)} texts.")
         batch = self._encode_with_backend(samples, **kwargs)
-        boundaries = [[self._boundaries(text) for text in sample] for sample in samples]
+        boundaries = [list(self._boundaries(*pair)) for pair in zip(samples, given, strict=True)]
         sample_of_row = batch.get("overflow_to_sample_mapping", range(len(samples)))
         rows = [
             self._align(encoding, boundaries[sample])
@@ -147,15 +196,15 @@ class WordAlignedTokenizer(CharwordTokenizer):
         for sequence, boundaries in enumerate(texts):
             tokens = np.flatnonzero(is_text & (sequence_ids == sequence))
             starts = offsets[tokens]
-            if boundaries.given_words is not None:  # Offsets are then relative to each word.
-                given_word_ids = np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64)
-                starts = starts + boundaries.given_words[given_word_ids]
+            if boundaries.pre_split_words is not None:  # Offsets are then relative to each word.
+                word_ids = np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64)
+                starts = starts + boundaries.pre_split_words[word_ids]
             begins_unit = _begins_span(starts, boundaries.units)
-            begins_given = (
-                begins_unit if boundaries.given_words is None else _begins_span(starts, boundaries.given_words)
+            begins_pre_split = (
+                begins_unit if boundaries.pre_split_words is None else _begins_span(starts, boundaries.pre_split_words)
             )
             roles[tokens] = np.where(
-                begins_given, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE)
+                begins_pre_split, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE)
             )
             for column, word_starts in enumerate(boundaries.segmenters):
                 begins_word[tokens, column] = _begins_span(starts, word_starts)

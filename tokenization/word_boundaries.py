@@ -5,6 +5,8 @@ from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from unicodedata import east_asian_width
 
+_STRETCH = 300
+
 
 def locate_words(text: str, words: Iterable[str]) -> list[int]:
     """The offset in `text` at which each word begins, even if the segmenter dropped, changed or added characters."""
@@ -20,12 +22,30 @@ def locate_words(text: str, words: Iterable[str]) -> list[int]:
 
     starts = set(_starts(words))
     located: set[int] = set()
-    for change, begin, end, original_begin, original_end in SequenceMatcher(None, spelt, original, False).get_opcodes():
+    for change, begin, end, original_begin, original_end in _differences(spelt, original):
         if end - begin == original_end - original_begin:
             located.update(original_begin + start - begin for start in range(begin, end) if start in starts)
         elif change == "insert" or begin in starts:  # What the segmenter left out is a word of its own.
             located.add(original_begin)
     return [offsets[start] for start in sorted(located) if start < len(offsets)]
+
+
+def _differences(first: str, second: str) -> Iterator[tuple[str, int, int, int, int]]:
+    """`difflib`'s opcodes, a stretch at a time, since it takes quadratic time."""
+    done = (0, 0)
+    while done != (len(first), len(second)):
+        stretches = first[done[0] : done[0] + _STRETCH], second[done[1] : done[1] + _STRETCH]
+        changes = SequenceMatcher(None, *stretches, autojunk=False).get_opcodes()
+        if changes[1:] and changes[-1][0] != "equal":  # It may come only from where the stretches end.
+            changes.pop()
+        for change, begin, end, second_begin, second_end in changes:
+            yield change, done[0] + begin, done[0] + end, done[1] + second_begin, done[1] + second_end
+        done = (done[0] + end, done[1] + second_end)
+
+
+def cut_at(text: str, starts: Iterable[int]) -> list[str]:
+    """The words that begin at `starts`. Together they are the whole text."""
+    return [text[start:end] for start, end in pairwise(sorted({0, *starts, len(text)}))]
 
 
 def join_words(words: Sequence[str]) -> tuple[str, list[int]]:

@@ -4,9 +4,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ..tokenization.given_words import Segmentations
 from ..tokenization.plain_text import Text
 from .corpora import field_names
 from .corpora.json_lines import text_field
+from .corpora.segmentation_files import SegmentationFiles
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source, TextFile
 
@@ -18,6 +20,7 @@ class Record(NamedTuple):
     fields: dict[str, Any]
     """What the output repeats of the input."""
     is_bad: bool = False
+    segmentations: Segmentations | None = None
 
 
 class Inputs(NamedTuple):
@@ -26,6 +29,10 @@ class Inputs(NamedTuple):
     has_fields: bool = False
     may_stall: bool = False
     """Whether the records come from a pipe or a terminal, whose writer may be waiting for results."""
+
+    def with_words_from(self, files: SegmentationFiles) -> "Inputs":
+        records = (record._replace(segmentations=files.find([record.text])) for record in self.records)
+        return self._replace(records=records)
 
     def groups(self) -> Iterator[Iterable[Record]]:
         """Runs of records that can be batched together without waiting for input."""
@@ -43,7 +50,7 @@ def file_inputs(source: Source, input_format: str | None, field: str | None, opt
             raise ValueError("A corpus is read from a file or a dataset. Give --input.")
         from .corpora.reader import load_corpus  # Importing `datasets` would slow the start of all other tagging.
 
-        sentences = load_corpus(source, options, "test", needs_tags=False).dataset["tokens"][:]
+        sentences = load_corpus(source, options, "test", "tagging", needs_tags=False).dataset["tokens"][:]
         return Inputs((Record(tokens, {"tokens": tokens}) for tokens in sentences), pre_split=True)
     file = TextFile(source, options.encoding)
     is_jsonl = input_format == "jsonl" or (not input_format and (bool(field) or file.is_named_json))

@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..pipelines.pipeline_base import UnitResults, joined
 from ..pipelines.tagging_pipeline import TaggingPipeline
+from ..pipelines.unit_pipeline import UnitResults, joined
 from .bulk_input import Record
 
 _SCORE_DIGITS = 4

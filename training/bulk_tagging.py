@@ -13,6 +13,7 @@ from ..pipelines.loading import Location, load
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from .bulk_input import Inputs, Record, file_inputs
 from .bulk_output import Tagged, encoded, find_format, json_beginning
+from .corpora.segmentation_files import Files, SegmentationFiles
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source
 
@@ -33,6 +34,7 @@ def tag_file(
     text_field: str | None = None,
     output_format: str = "jsonl",
     read_options: ReadOptions | None = None,
+    segmentations: Files | None = None,
 ) -> int:
     """Tag `source` into the file `output`, and return the number of bad records, each of which gets an error row.
 
@@ -42,8 +44,11 @@ def tag_file(
         input_format: `"text"` for a text on each line, `"jsonl"`, or `"corpus"` for whatever `read_corpus` reads.
         text_field: The field of JSON Lines to tag. The others are passed through.
         output_format: `"jsonl"`, `"conll"`, `"html"` or `"text"`.
+        segmentations: Files with the texts' words, from segmenters that ran elsewhere.
     """
     inputs = file_inputs(source, input_format, text_field, read_options or ReadOptions())
+    if segmentations:
+        inputs = inputs.with_words_from(SegmentationFiles(segmentations))
     tagger = model if isinstance(model, TaggingPipeline) else load(model, task="token-classification")
     return tag_to_file(tagger, inputs, output, output_format)
 
@@ -76,8 +81,9 @@ def write_tagged(tagger: TaggingPipeline, inputs: Inputs, file: IO[bytes], outpu
 
 
 def _tag(tagger: TaggingPipeline, records: Iterable[Record], pre_split: bool) -> Iterator[Tagged]:
-    records, to_tag = tee(records)
-    all_results = tagger.unit_results(tagger.preprocess((record.text for record in to_tag), pre_split))
+    records, for_texts, for_words = tee(records, 3)
+    texts, segmentations = (record.text for record in for_texts), (record.segmentations for record in for_words)
+    all_results = tagger.results(tagger.preprocess(texts, pre_split, segmentations))
     return (Tagged(tagger, record, results) for results, record in zip(all_results, records, strict=True))
 
 

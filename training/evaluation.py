@@ -1,46 +1,54 @@
 """Scores a model on a corpus, through the same pipeline that serves it."""
 
-from collections.abc import Iterable
+import logging
 from typing import Any
 
-from datasets import Dataset
-from tqdm.auto import tqdm
-
-from ..configuration.tag_schemes import Span, marks_entities
 from ..pipelines.loading import Location, load
-from ..pipelines.pipeline_base import UnitPipeline
+from ..pipelines.pipeline_base import BatchedPipeline
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data, load_corpus
+from .corpora.segmentation_files import Files, SegmentationFiles
 from .corpora.sentences import ReadOptions
+from .corpora.splits import without_rows_of
 from .lm_scoring import score_text
-from .metrics import EntityMetric
+from .tasks.registry import TASKS
+
+logger = logging.getLogger(__name__)
 
 
-def evaluate(model: Location | UnitPipeline, data: Data, *, read_options: ReadOptions | None = None) -> dict[str, Any]:
+def evaluate(
+    model: Location | BatchedPipeline,
+    data: Data,
+    *,
+    read_options: ReadOptions | None = None,
+    exclude: Data | None = None,
+    segmentations: Files | None = None,
+) -> dict[str, Any]:
     """Score a saved model, or a pipeline from `load`. Of a dataset with several splits, `test` is the default.
 
-    A tagger gets `precision`, `recall` and `f1` (for entities) and `accuracy`, with the first three for each of its
-    `labels`. A character LM gets `perplexity` and `bits_per_character` on plain text, and the same by `directions`.
+    The scores are those of `EntityMetric`, `ClassMetric` or `AnswerMetric`. A character LM gets `perplexity` and
+    `bits_per_character` on plain text, and the same by `directions`.
+
+    Args:
+        exclude: A corpus, such as the training set, whose texts are left out of the score.
+        segmentations: Files with the texts' words, from segmenters that ran elsewhere.
     """
     options = read_options or ReadOptions()
-    pipeline = model if isinstance(model, UnitPipeline) else load(model)
+    pipeline = model if isinstance(model, BatchedPipeline) else load(model)
     if hasattr(pipeline.model, "decoders"):
+        if exclude is not None or segmentations:
+            raise ValueError("A language model is scored on plain text, without --exclude or --segmentations.")
         return score_text(pipeline.model, pipeline.tokenizer, text_lines([data], options, "test"))
-    if pipeline.task != "token-classification":
-        raise ValueError("This model has neither a tagging head nor a decoder, so there is nothing to score.")
-    corpus = load_corpus(data, options, "test").dataset
-    check_labels_fit(pipeline.model.config.labels, corpus)
-    return score_tags(pipeline.tag_words(corpus["tokens"][:]), corpus)
+    task = next((task for task in TASKS.values() if task.pipeline_task == pipeline.task), None)
+    if task is None:
+        raise ValueError("This model has neither a task's head nor a decoder, so there is nothing to score.")
 
-
-def check_labels_fit(labels: tuple[str, ...], corpus: Dataset) -> None:
-    kinds = {True: "entities", False: "plain tags, such as parts of speech"}
-    model, data = marks_entities(labels), marks_entities({tag for tags in corpus["tags"][:] for tag in tags})
-    if model != data:
-        raise ValueError(f"The model's labels are {kinds[model]}, but the data has {kinds[data]}. See --tag-column.")
-
-
-def score_tags(predictions: Iterable[list[str]], corpus: Dataset) -> dict[str, Any]:
-    predictions = tqdm(predictions, "Tagging", len(corpus), leave=False, unit=" sentences", disable=None)
-    spans = [[Span(**span) for span in row] for row in corpus["spans"][:]]
-    return EntityMetric().compute(predictions=list(predictions), references=corpus["tags"][:], reference_spans=spans)
+    corpus = load_corpus(data, options, "test", task.name).dataset
+    if exclude is not None:
+        size, corpus = len(corpus), without_rows_of(corpus, load_corpus(exclude, options, "train", task.name).dataset)
+        logger.info("%d of %d examples stand in the excluded corpus, and are not scored.", size - len(corpus), size)
+        if not len(corpus):
+            raise ValueError("Every example is excluded, so there is nothing to score.")
+    task.check_fit(pipeline.model.config, corpus)
+    given = SegmentationFiles(segmentations) if segmentations else None
+    return task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus)

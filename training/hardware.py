@@ -1,7 +1,6 @@
 """What training needs to know and ask of the machine."""
 
-import ctypes
-import platform
+import os
 
 import torch
 
@@ -15,7 +14,10 @@ def is_bf16_fast(*, use_cpu: bool = False) -> bool:
     return has_instructions("bf16")
 
 
-def release_free_memory() -> None:
-    """glibc keeps what is freed. Batches of ever new shapes cannot reuse it all, so it would grow by gigabytes."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def limit_kernel_caches() -> None:
+    """oneDNN keeps a thousand compiled kernels, one for each shape. For an encoder's training they take a gigabyte.
+
+    It reads these variables when it first runs.
+    """
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "64")

@@ -1,13 +1,16 @@
 """Uploads a model to the Hub."""
 
 import logging
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from huggingface_hub import HfApi, get_token
 from transformers import TrainingArguments
 
 from ..pipelines.loading import Location, load_pretrained
+from ..tokenization.segmenters import BUNDLED_LEXICONS
 
 logger = logging.getLogger(__name__)
 
@@ -19,10 +22,13 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
     A new repository is private unless `public` is set, and an existing one stays as it is.
     """
     loaded, tokenizer = load_pretrained(model)
+    check_portable(tokenizer, model)
     if not (token or get_token()):
         raise PermissionError("Pushing needs a Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
     if words := getattr(tokenizer, "user_dictionary", None):
         logger.info("The upload includes your user dictionary of %d words, in tokenizer_config.json.", len(words))
+    if lexicons := [name for name in getattr(tokenizer, "lexicons", ()) if name not in BUNDLED_LEXICONS]:
+        logger.info("The upload includes the words of your lexicons: %s.", ", ".join(lexicons))
 
     api = HfApi(token=token)
     with TemporaryDirectory() as staging:
@@ -36,6 +42,21 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
         except Exception as error:  # The HTTP client's errors are of no standard class.
             raise OSError(f"Pushing to {repo_id} failed, and {model} is unchanged: {error}") from error
     return str(repository)
+
+
+def check_portable(tokenizer: Any, model: Location) -> None:
+    """Refuse a model whose segmenters no other machine has."""
+    if not hasattr(tokenizer, "sources") or not tokenizer.sources.unportable:
+        return
+    name, folder = tokenizer.sources.unportable[0], os.fspath(model)
+    raise ValueError(
+        f"The segmenter {name!r} is your own, so the model would load nowhere else. Distil it into a lexicon, which is "
+        "saved with the trained model:\n\n"
+        f"    lexicon = charword.distil_lexicon({name!r}, 'plain-text.txt')  # or with segmentations='words.json'\n"
+        f"    tokenizer = charword.WordAlignedTokenizer.from_pretrained({folder!r})\n"
+        f"    tokenizer.use_lexicon({name!r}, lexicon)\n"
+        f"    tokenizer.save_pretrained({folder!r})"
+    )
 
 
 def push_if_asked(arguments: TrainingArguments) -> None:

@@ -17,9 +17,9 @@ from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
-from .examples import encode_corpus, label_set, labelled
 from .run_folder import RunFolder
-from .trainer import TaggerTrainer
+from .tasks.tagging import Tagging, label_set
+from .trainer import TaskTrainer
 from .vector_cache import with_lm_vectors
 from .word_vectors import read_word_vectors
 
@@ -92,7 +92,8 @@ def train_tagger(
     if not isinstance(source, CharLMForTokenClassification) and (base or not isinstance(source.config, CharLMConfig)):
         wanted = "a tagger on a character LM" if base else "a character LM"
         raise ValueError(f"{lm or base} is a {type(source).__name__}, not {wanted}.")
-    train, dev = read_splits(train, dev, read_options)
+    task = Tagging()
+    train, dev, _ = read_splits(train, dev, read_options, task.name)
     _report_unknown_characters(train, tokenizer)
 
     set_seed(arguments.seed)
@@ -104,19 +105,20 @@ def train_tagger(
         options = {"freeze_word_vectors": word_vectors is not None, **(config or {})}
         model = _new_tagger(source, label_set(train), vectors, options, string_embeddings)
 
-    windows, dev_windows = encode_corpus(train, tokenizer), encode_corpus(dev, tokenizer)
+    windows, dev_windows = list(task.encode(train, tokenizer)), list(task.encode(dev, tokenizer))
     if model.config.directions:
         embedder = load(model, tokenizer, task="feature-extraction", device=arguments.device)
         if model.config.freeze_lm:
             windows, dev_windows = with_lm_vectors(windows, embedder), with_lm_vectors(dev_windows, embedder)
         if not base:
             _fit_standardisation(model, windows, embedder)
-    TaggerTrainer(
+    TaskTrainer(
         model,
         tokenizer,
         arguments,
+        task=task,
         folder=folder,
-        examples=labelled(windows, train, model.config.labels),
+        examples=task.labelled(windows, train, model.config),
         dev=dev,
         dev_windows=dev_windows,
         pretrained_parts=[source, model.word_vectors if word_vectors else None],

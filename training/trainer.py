@@ -1,4 +1,4 @@
-"""The Trainer behind both tagging commands."""
+"""The Trainer behind `train word-aligned` and `train tagger`."""
 
 import copy
 import json
@@ -16,15 +16,13 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
-from ..configuration.tag_schemes import marks_entities
 from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
-from ..pipelines.windows import EncodedWindow
-from .evaluation import check_labels_fit, score_tags
-from .hardware import release_free_memory
+from ..pipelines.memory import keeping_freed_memory, release_free_memory
 from .publishing import push_if_asked
 from .run_folder import RunFolder, fingerprint, weight_bytes
 from .sampling import LikeLengthSampler
+from .tasks.base import Example, Task
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +31,7 @@ _ORDER_ARGUMENTS = ("seed", "data_seed", "train_batch_size", "gradient_accumulat
 _STEPS_BETWEEN_RELEASES = 50
 
 
-class TaggerTrainer(Trainer):
+class TaskTrainer(Trainer):
     """Adds learning rates by layer, batches of like length, dev scores from the pipeline, and safe checkpoints.
 
     Args:
@@ -47,18 +45,20 @@ class TaggerTrainer(Trainer):
         tokenizer: Any,
         arguments: TrainingArguments,
         *,
+        task: Task,
         folder: RunFolder,
-        examples: list[dict[str, np.ndarray]],
+        examples: list[Example],
         dev: Dataset,
-        dev_windows: list[EncodedWindow],
+        dev_windows: list[Any],
         learning_rates: Mapping[str, float],
         pretrained_parts: list[Any],
     ) -> None:
-        check_labels_fit(model.config.labels, dev)
+        task.check_fit(model.config, dev)
+        self.task = task
         self.folder = folder
         self.pretrained_parts = pretrained_parts
         self.dev_windows = dev_windows
-        self._mean_labels = fmean(np.count_nonzero(example["labels"] != IGNORED_LABEL) for example in examples)
+        self._mean_labels = fmean(np.count_nonzero(example[task.label_field] != IGNORED_LABEL) for example in examples)
         self.learning_rates = learning_rates
         # The Trainer would upload every checkpoint, to a public repository.
         self._given_arguments, arguments = arguments, copy.copy(arguments)
@@ -81,23 +81,27 @@ class TaggerTrainer(Trainer):
         """Train, from the folder's last checkpoint if it has one, and leave the best model in the folder."""
         with self.folder.locked():
             checkpoint = self.folder.resume_point(self._settings(), self.args.resume_from_checkpoint)
-            self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+            with keeping_freed_memory():
+                self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
             self.folder.save_model(self.model, self.processing_class)
         push_if_asked(self._given_arguments)
 
-    def collate(self, rows: list[dict[str, np.ndarray]]) -> dict[str, Any]:
+    def collate(self, rows: list[Example]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
         padding = {"input_ids": self.processing_class.pad_token_id, "labels": IGNORED_LABEL}
         lengths = [len(row["input_ids"]) for row in rows]
-        max_tokens = 2 * self.model.batch_tokens if self.args.use_cpu else len(rows) * max(lengths)
+        max_tokens = self.model.training_tokens if self.args.use_cpu else len(rows) * max(lengths)
         # Each new shape costs a compiled kernel and its memory, so lengths are rounded up.
         parts = batches_by_length(lengths, max_tokens=max_tokens)
         return {"parts": [pad_rows([rows[row] for row in part], padding, multiple_of=8) for part in parts]}
 
     def _settings(self) -> dict[str, Any]:
         config = self.model.config.to_dict()
-        examples = (example[name].tobytes() for example in self.train_dataset for name in ("input_ids", "labels"))
+        examples = (
+            example[name].tobytes() for example in self.train_dataset for name in example if name != "lm_vectors"
+        )
         return {
+            "task": self.task.name,
             "labels": self.model.config.labels,
             "training data": fingerprint(examples),
             "starting weights": fingerprint(weight_bytes(*self.pretrained_parts)),
@@ -143,17 +147,17 @@ class TaggerTrainer(Trainer):
         return loss
 
     def compute_loss(self, model: Any, inputs: dict[str, Tensor], **kwargs: Any) -> Tensor:
-        """Every word weighs the same. A mean over each batch would favour those in batches of short sentences."""
-        share = (inputs["labels"] != IGNORED_LABEL).sum() / (self._mean_labels * self._train_batch_size)
+        """Every label weighs the same. A mean over each batch would favour words in batches of short sentences."""
+        num_labels = (inputs[self.task.label_field] != IGNORED_LABEL).sum()
+        share = num_labels / (self._mean_labels * self._train_batch_size)
         return super().compute_loss(model, inputs, **kwargs) * share
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
-        """Score the dev set as `charword evaluate` will: by whole sentences, however they are windowed."""
+        """Score the dev set as `charword evaluate` will: by whole examples, however they are windowed."""
         release_free_memory()
-        tagger = load(self.model, self.processing_class)
-        scores = score_tags(map(tagger.word_tags, tagger.unit_results(self.dev_windows)), self.eval_dataset)
+        scores = self.task.score(load(self.model, self.processing_class), self.dev_windows, self.eval_dataset)
         release_free_memory()
-        main = "f1" if marks_entities(self.model.config.labels) else "accuracy"
+        main = self.task.main_score(self.model.config)
         metrics = {f"eval_{name}": value for name, value in scores.items() if isinstance(value, float)}
         metrics["eval_score"] = scores[main]
         if self.is_world_process_zero():

@@ -6,30 +6,28 @@ from typing import Any
 from transformers import set_seed
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
-from ..pipelines.loading import (
-    BertWordAlignedForTokenClassification,
-    Location,
-    WordAlignedTokenizer,
-    load,
-    read_config,
-)
-from ..pipelines.tagging_pipeline import TaggingPipeline
-from ..tokenization.segmenters import get_segmenter
+from ..pipelines.loading import Location, WordAlignedTokenizer, load, read_config
+from ..pipelines.pipeline_base import BatchedPipeline
+from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
-from .corpora.reader import Data
+from .corpora.reader import Data, corpus_texts
+from .corpora.segmentation_files import Files, SegmentationFiles
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
-from .examples import corpus_unit, encode_corpus, label_set, labelled
+from .hardware import limit_kernel_caches
+from .lexicons import word_list_lexicons
+from .publishing import check_portable
 from .run_folder import RunFolder
-from .trainer import TaggerTrainer
+from .tasks.registry import TASKS
+from .trainer import TaskTrainer
 
 _DEFAULTS = {
-    "num_train_epochs": 4,
     "per_device_train_batch_size": 16,
     "learning_rate": 4e-5,
     "warmup_steps": 0.1,
     "weight_decay": 0.01,
 }
+_ROWS_SAMPLED = 2000
 
 
 def train_word_aligned(
@@ -38,54 +36,72 @@ def train_word_aligned(
     train: Data,
     dev: Data | None = None,
     output: Location,
+    task: str | None = None,
     read_options: ReadOptions | None = None,
-    segmenters: Sequence[str] = DEFAULT_SEGMENTERS,
+    segmenters: Sequence[Location] | None = None,
+    segmentations: Files | None = None,
     user_dictionary: Iterable[str] = (),
     unit: str | None = None,
     config: dict[str, Any] | None = None,
     head_learning_rate: float = 3e-4,
     crf_learning_rate: float = 1e-2,
     **trainer_arguments: Any,
-) -> TaggingPipeline:
-    """Train a tagger on the encoder `base`, save the best one on `dev` in `output`, and return its pipeline.
+) -> BatchedPipeline:
+    """Train a model on the encoder `base`, save the best one on `dev` in `output`, and return its pipeline.
 
     If `output` holds the checkpoints of an unfinished run, that run is resumed.
 
     Args:
+        task: `"tagging"`, `"classification"` or `"qa"`. By default it is worked out from the data.
+        segmenters: Names, or the files of lexicons and word lists. By default those of `segmentations`, if given.
+        segmentations: Files with the words of every train and dev text, from segmenters that ran elsewhere.
         unit: As in `WordAlignedTokenizer`. By default `"character"` for a Chinese corpus, and otherwise `"word"`.
         config: Options of `BertWordAlignedConfig`, such as `{"use_crf": False}`.
         head_learning_rate: For the layers above the encoder, which start from nothing.
         crf_learning_rate: For the CRF's transitions, which hardly move at the encoder's rate.
         trainer_arguments: Any of `transformers.TrainingArguments`. Its `learning_rate` is the encoder's.
     """
+    limit_kernel_caches()
     folder = RunFolder(output)
-    arguments = training_arguments(folder, _DEFAULTS, trainer_arguments)
-    for name in segmenters:
-        get_segmenter(name)
     read_config(base)
-    train, dev = read_splits(train, dev, read_options)
-    labels = label_set(train)
+    given = SegmentationFiles(segmentations) if segmentations else None
+    if segmenters is None:
+        segmenters = given.names if given else DEFAULT_SEGMENTERS
+    train, dev, task_name = read_splits(train, dev, read_options, task)
+    kind, config = TASKS[task_name], config or {}
+    if task_name != "tagging" and any("crf" in option for option in config):
+        raise ValueError(f"Only tagging has a CRF, and the task is {task_name}.")
+    defaults = {**_DEFAULTS, "num_train_epochs": kind.word_aligned_epochs}
+    arguments = training_arguments(folder, defaults, trainer_arguments)
 
+    sample = corpus_texts(train.take(min(len(train), _ROWS_SAMPLED)))
     tokenizer = WordAlignedTokenizer.from_encoder(
-        base, segmenters=segmenters, user_dictionary=user_dictionary, unit=unit or corpus_unit(train)
+        base,
+        segmenters=segmenters,
+        lexicons=word_list_lexicons(segmenters, read_options.encoding if read_options else None),
+        user_dictionary=user_dictionary,
+        unit=unit or natural_unit("".join("".join(text) for texts in sample for text in texts)),
     )
+    if arguments.push_to_hub:
+        check_portable(tokenizer, output)
+    windows, dev_windows = (list(kind.encode(corpus, tokenizer, given)) for corpus in (train, dev))
     set_seed(arguments.seed)
-    model = BertWordAlignedForTokenClassification.from_encoder(
-        base, segmenters=list(segmenters), id2label=dict(enumerate(labels)), **(config or {})
-    )
-    TaggerTrainer(
+    options = {**kind.config_options(train), **config}
+    model = kind.word_aligned_model.from_encoder(base, segmenters=tokenizer.segmenters, **options)
+    TaskTrainer(
         model,
         tokenizer,
         arguments,
+        task=kind,
         folder=folder,
-        examples=labelled(encode_corpus(train, tokenizer), train, labels),
+        examples=kind.labelled(windows, train, model.config),
         dev=dev,
-        dev_windows=encode_corpus(dev, tokenizer),
+        dev_windows=dev_windows,
         pretrained_parts=[model.word_aligned.encoder],
         learning_rates={
             "head.crf.": crf_learning_rate,
-            "head.": head_learning_rate,
-            "word_aligned.word_attention.": head_learning_rate,
+            "word_aligned.encoder.": arguments.learning_rate,
+            "": head_learning_rate,
         },
     ).run()
     return load(output, device=arguments.device)

@@ -35,10 +35,10 @@ def python(home, *arguments, **variables):
     assert finished.returncode == 0, finished.stderr[-3000:]
 
 
-def without_charword(home, jobs, **variables):
+def without_charword(home, jobs, *missing, **variables):
     home.mkdir()
     (home / "jobs.json").write_text(json.dumps(jobs, default=str))
-    python(home, SUPPORT / "without_charword.py", "jobs.json", "results.json", **variables)
+    python(home, SUPPORT / "without_charword.py", "jobs.json", "results.json", *missing, **variables)
     return json.loads((home / "results.json").read_text())
 
 
@@ -86,6 +86,44 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
         assert before["pipeline"] == after["pipeline"] == "TaggingPipeline"
         assert before["frozen"] == after["frozen"] and bool(after["frozen"]) == (name == "char")
         assert toy.found(charword.load(tmp_path / name / "final")(text)) == list(map(tuple, after["spans"]))
+
+
+def test_classifiers_answerers_and_lexicons_need_only_torch_and_transformers(
+    hub, classifier, answerer, word_aligned_crf, files, tmp_path
+):
+    question = next(toy.questions(1, seed=5))
+    uses = {
+        "text-classification": (classifier, [CHINESE, {"text": "我今天", "text_pair": "读书"}]),
+        "question-answering": (answerer, [{"question": question["question"], "context": question["context"]}]),
+        "token-classification": (word_aligned_crf, [CHINESE]),
+    }
+    expected = {}
+    for task, (folder, inputs) in uses.items():
+        model, tokenizer = load_pretrained(folder)
+        for name in ("jieba", "icu"):
+            tokenizer.use_lexicon(name, charword.distil_lexicon(name, files / "zh.txt"))
+        model.save_pretrained(tmp_path / task)
+        tokenizer.save_pretrained(tmp_path / task)
+        expected[task] = charword.load(tmp_path / task)(inputs)
+    push = f"import charword\nfor task in {list(uses)}: charword.push('../' + task, 'me/' + task)"
+    python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
+
+    missing, heads = ("rjieba", "icu4py", "datasets", "evaluate"), list(uses)[:2]
+    jobs = [
+        ("use_head", task, f"me/{task}", inputs, task in heads and f"../{task}-tuned")
+        for task, (_, inputs) in uses.items()
+    ]
+    published = without_charword(tmp_path / "second", jobs, *missing, HF_ENDPOINT=hub.url)
+    assert [use["pipeline"] for use in published] == ["ClassificationPipeline", "AnsweringPipeline", "TaggingPipeline"]
+    assert [use["result"] for use in published] == list(expected.values())
+    assert expected["question-answering"][0]["answer"] == question["answers"]["text"][0]
+
+    jobs = [("use_head", task, f"../{task}-tuned/checkpoint-2", uses[task][1]) for task in heads]
+    for task, tuned in zip(
+        heads, without_charword(tmp_path / "third", jobs, *missing, HF_HUB_OFFLINE="1"), strict=True
+    ):
+        assert tuned["result"] != expected[task]
+        assert tuned["result"] == charword.load(tmp_path / f"{task}-tuned/checkpoint-2")(uses[task][1])
 
 
 def test_a_hub_dataset_is_read_by_its_id_and_split(hub, tmp_path):

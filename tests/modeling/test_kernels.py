@@ -4,9 +4,11 @@ import pytest
 import torch
 import toy
 from torch import nn
+from transformers import AutoConfig
 
 import charword
 from charword.modeling import fast_lstm, kernels
+from charword.modeling.dropout import FastDropout
 from charword.modeling.fast_lstm import FastLSTM
 from charword.modeling.kernels import FastLinear, use_precision
 from charword.modeling.ragged import length_mask
@@ -42,6 +44,72 @@ def test_the_fast_lstm_equals_pytorchs(precision, layers, embedded, backwards):
         expected = lstm.outputs_at(*arguments, backwards=backwards)
         assert expected.requires_grad and result.isfinite().all()
         torch.testing.assert_close(result[real], expected[real], atol=TOLERANCES[precision], rtol=0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_shared_prefixes_and_repeated_rows_change_no_output(precision, seed):
+    torch.manual_seed(seed)
+    lstm, embedding, ids, lengths = (
+        FastLSTM(6, 10, 2),
+        nn.Embedding(2, 6),
+        torch.randint(2, (70, 9)),
+        torch.randint(10, (70,)),
+    )
+    real = length_mask(lengths, 9)
+    result, expected = fast(precision, lstm.outputs_at, ids, lengths, None, embedding), lstm(embedding(ids))[0]
+    torch.testing.assert_close(result[real], expected[real], atol=TOLERANCES[precision], rtol=0)
+
+
+def encoder_model(model_type):
+    sizes = {
+        "vocab_size": 20,
+        "hidden_size": 16,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "intermediate_size": 24,
+    }
+    dropouts = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0, "initializer_range": 0.2}
+    config = charword.BertWordAlignedConfig(
+        encoder_config=AutoConfig.for_model(model_type, **sizes, **dropouts), segmenters=[]
+    )
+    mask = torch.tensor([[1, 1, 1, 1, 1], [1, 1, 0, 0, 0], [0, 0, 1, 1, 1], [0, 0, 0, 0, 0]])
+    return charword.BertWordAlignedModel(config), {"input_ids": torch.randint(2, 20, (4, 5)), "attention_mask": mask}
+
+
+@pytest.mark.parametrize("model_type", ["bert", "ernie", "roberta", "xlm-roberta"])
+def test_the_fast_encoder_equals_the_librarys(precision, model_type, monkeypatch):
+    model, inputs = encoder_model(model_type)
+    real, direction = inputs["attention_mask"].bool(), torch.randn(10, 16)
+    expected = model.encoder(**inputs).last_hidden_state[real]
+    monkeypatch.setattr(model.encoder, "forward", None)
+
+    trained = model.train()(**inputs).last_hidden_state[real]
+    torch.testing.assert_close(trained, expected, atol=1e-5, rtol=0)
+    gradients = (torch.autograd.grad(states, list(model.parameters()), direction) for states in (trained, expected))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+    result = fast(precision, model.eval(), **inputs).last_hidden_state
+    assert result.isfinite().all()
+    torch.testing.assert_close(result[real], expected, atol=3 * TOLERANCES[precision], rtol=0)
+
+
+def test_hooks_and_hidden_states_get_the_librarys_layers():
+    (model, inputs), calls = encoder_model("bert"), []
+    hook = model.encoder.encoder.layer[1].register_forward_hook(lambda *_: calls.append(1))
+    fast("fp32", model.eval(), **inputs)
+    hook.remove()
+    assert calls == [1] and len(fast("fp32", model, **inputs, output_hidden_states=True).hidden_states) == 3
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("probability", [0, 0.001, 0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(probability, dtype):
+    torch.manual_seed(0)
+    values = torch.ones(333, 1001, dtype=dtype, requires_grad=True)
+    dropped = FastDropout(probability)(values.T)
+    assert (dropped == 0).float().mean().item() == pytest.approx(probability, abs=0.005)
+    assert dropped.float().mean().item() == pytest.approx(1, abs=0.01)
+    assert torch.equal(torch.autograd.grad(dropped.sum(), values)[0].T, dropped)
+    assert FastDropout(probability).eval()(values) is values
 
 
 def test_a_rows_product_does_not_depend_on_its_batch(precision):

@@ -2,7 +2,7 @@ import math
 
 import pytest
 import torch
-from transformers import AutoModel, BertConfig, DistilBertConfig, ElectraConfig, RobertaConfig
+from transformers import AutoModel, BertConfig, DistilBertConfig, ElectraConfig, ErnieConfig, RobertaConfig
 
 from charword import (
     BertWordAlignedConfig,
@@ -46,7 +46,7 @@ def naive(layer, config, states, word_ids):
 def test_the_layer_equals_a_naive_loop(heads, axis, fuse_encoder, use_relu):
     torch.manual_seed(0)
     options = {"num_word_heads": heads, "pooling_axis": axis, "fuse_encoder": fuse_encoder, "use_relu": use_relu}
-    config = BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24), **options)
+    config = BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24), segmenters=["a", "b"], **options)
     layer = MultiSourceAttention(config).double().eval()
     layer.sources[0].max_share.data.fill_(0.8)
     states = (3 * torch.randn(3, 7, 24, dtype=torch.double)).requires_grad_()
@@ -60,7 +60,9 @@ def test_the_layer_equals_a_naive_loop(heads, axis, fuse_encoder, use_relu):
 
 
 def test_attention_that_underflows_has_finite_gradients():
-    layer = MultiSourceAttention(BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24)))
+    layer = MultiSourceAttention(
+        BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24), segmenters=["a", "b"])
+    )
     layer(1e3 * torch.randn(3, 7, 24), WORD_IDS).sum().backward()
     assert all(parameter.grad.isfinite().all() for parameter in layer.parameters())
 
@@ -73,11 +75,11 @@ def test_without_segmenters_the_model_is_the_plain_encoder(encoder):
 
 def test_word_ids_must_match_the_segmenters(encoder):
     inputs = WordAlignedTokenizer.from_encoder(encoder, segmenters=["jieba"])("王芳", return_tensors="pt")
-    with pytest.raises(ValueError, match=r"shape \[1, 4, 2\]"):
+    with pytest.raises(ValueError, match=r"shape \[1, 4, 3\]"):
         BertWordAlignedModel.from_encoder(encoder)(**inputs)
 
 
-@pytest.mark.parametrize("config_class", [DistilBertConfig, ElectraConfig, RobertaConfig])
+@pytest.mark.parametrize("config_class", [DistilBertConfig, ElectraConfig, ErnieConfig, RobertaConfig])
 def test_other_encoders_train_and_reload(config_class, encoder, tmp_path):
     config = config_class(vocab_size=200, hidden_size=16, num_hidden_layers=1, num_attention_heads=2, pad_token_id=0)
     AutoModel.from_config(config).save_pretrained(tmp_path / "encoder")

@@ -144,7 +144,7 @@ def test_train_inspect_and_evaluate(command, encoder, files, tmp_path):
     [
         (["--train", "missing.txt"], "missing.txt: no such file"),
         (["--base", "./no/such/model"], "Cannot find the model"),
-        (["--segmenters", "jeiba"], "Unknown segmenter 'jeiba'. Choose from jieba, icu"),
+        (["--segmenters", "jeiba"], "Unknown segmenter 'jeiba'. Choose from news, jieba, icu"),
         (["--heads", "5"], "5 heads do not divide"),
         (["--max-stepz", "5"], "unrecognized arguments: --max-stepz"),
         (["--max-steps", "many"], "invalid int value"),

@@ -1,5 +1,6 @@
 """Small invented corpora, which tiny models learn in seconds."""
 
+import json
 import random
 import string
 
@@ -58,6 +59,29 @@ def chinese(count, seed=0):
 
 def english(count, seed=0):
     return list(sentences(ENGLISH, str.split, count, seed))
+
+
+def reviews(count, seed=0):
+    """Texts whose class says whether they name a person."""
+    return [
+        {"text": "".join(tokens), "label": "someone" if "B-PER" in tags else "nobody"}
+        for tokens, tags in chinese(count, seed)
+    ]
+
+
+def questions(count, seed=0):
+    """Each context has one place, which is the answer, and some are longer than a tiny encoder reads."""
+    chance = random.Random(seed)
+    for _ in range(count):
+        before, after = ("".join(chance.choices(CHINESE["O"], k=chance.choice([1, 3, 5, 30]))) for _ in range(2))
+        place = chance.choice(CHINESE["LOC"])
+        answers = {"text": [place], "answer_start": [len(before)]}
+        yield {"question": "我在?", "context": before + place + after, "answers": answers}
+
+
+def write_records(path, records):
+    path.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), encoding="utf-8")
+    return path
 
 
 def write_columns(path, corpus):

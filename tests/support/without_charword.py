@@ -4,7 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-sys.modules["charword"] = None
+for package in ("charword", *sys.argv[3:]):
+    sys.modules[package] = None
 
 import recipe  # noqa: E402
 import torch  # noqa: E402
@@ -60,6 +61,21 @@ def use_lm(name, text, corpus=None, output=None):
             "generated_text"
         ],
     }
+
+
+def use_head(task, name, inputs, output=None):
+    """The pipeline's result. With `output`, the stock Trainer then takes two steps and saves there."""
+    ours = pipeline(task, name, **REMOTE)
+    result = {"pipeline": type(ours).__name__, "result": ours(inputs)}
+    if output:
+        labels = {"label": 1} if task == "text-classification" else {"start_positions": 4, "end_positions": 5}
+        transformers.Trainer(
+            ours.model,
+            transformers.TrainingArguments(output, max_steps=2, use_cpu=True, disable_tqdm=True),
+            train_dataset=[{**ours.tokenizer("我在", text), **labels} for text in ("杭州", "上海读书")],
+            processing_class=ours.tokenizer,
+        ).train()
+    return result
 
 
 def distinct_weights(name):

@@ -104,7 +104,7 @@ def test_a_user_dictionary_overrides_every_segmenter_and_is_saved(encoder, tmp_p
     tokenizer.save_pretrained(tmp_path)
     expected = [("在北京", 0, 3), ("大", 3, 4), ("学读", 4, 6), ("书", 6, 7)]
     for copy in (WordAlignedTokenizer.from_pretrained(tmp_path), pickle.loads(pickle.dumps(tokenizer))):
-        assert copy.segment("在北京大学读书") == {"jieba": expected, "icu": expected}
+        assert copy.segment("在北京大学读书") == {"jieba": expected, "icu": expected, "news": expected}
         assert dict(copy("在北京大学读书 IBM")) == dict(tokenizer("在北京大学读书 IBM"))
 
 
@@ -112,7 +112,7 @@ def test_a_segmenter_is_never_substituted_or_imported_by_name(encoder, monkeypat
     with pytest.raises(ValueError, match=r"Unknown segmenter 'os\.system'"):
         WordAlignedTokenizer.from_encoder(encoder, segmenters=["os.system"])("text")
     monkeypatch.setitem(sys.modules, "rjieba", None)
-    segmenters._jieba.cache_clear()
+    segmenters._built_in.cache_clear()
     with pytest.raises(ImportError, match="pip install rjieba"):
         WordAlignedTokenizer.from_encoder(encoder)("text")
 

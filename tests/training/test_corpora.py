@@ -281,7 +281,7 @@ def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
 )
 def test_what_is_ambiguous_is_refused_with_its_file_line_and_cause(content, message, tmp_path):
     with pytest.raises(InputError, match=rf"corpus\.txt.*{message}"):
-        read(tmp_path, content)
+        read(tmp_path, content, task="tagging")
 
 
 @given(st.lists(st.text(st.characters(categories=["L", "S"]), min_size=1, max_size=6), min_size=1, max_size=6))

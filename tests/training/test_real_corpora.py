@@ -2,7 +2,8 @@
 
 import pytest
 
-from charword import inspect_corpus
+from charword import WordAlignedTokenizer, inspect_corpus
+from charword.training.corpora.segmentation_files import SegmentationFiles
 from charword.training.strokes import read_strokes
 from charword.training.word_vectors import read_word_vectors
 
@@ -37,6 +38,35 @@ def test_public_corpora_read_with_no_flags(real_data, file, sentences, tokens, e
     counts = summary["entities"] if isinstance(entities, dict) else sum(summary["entities"].values())
     assert (summary["sentences"], summary["tokens"], counts) == (sentences, tokens, entities)
     assert ("token_form" in summary) == file.startswith("weibo")
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("chnsenticorp/train.tsv.gz", {"examples": 9600, "labels": {"0": 4801, "1": 4799}}),
+        ("chnsenticorp/dev.tsv.gz", {"examples": 1200, "labels": {"0": 607, "1": 593}}),
+        ("chnsenticorp/test.tsv.gz", {"examples": 1200, "labels": {"0": 592, "1": 608}}),
+        ("lcqmc/dev.txt.gz", {"examples": 8802, "labels": {"0": 4400, "1": 4402}, "pair_column": "2"}),
+        ("lcqmc/test.txt.gz", {"examples": 12500, "labels": {"0": 6250, "1": 6250}, "pair_column": "2"}),
+        ("drcd/DRCD_dev.json.gz", {"examples": 3524, "answers_moved": 0, "answers_dropped": 0}),
+        ("drcd/DRCD_test.json.gz", {"examples": 3493, "answers_moved": 0, "answers_dropped": 0}),
+    ],
+)
+def test_classes_and_questions_read_with_no_flags(real_data, file, expected):
+    summary = inspect_corpus(real_data / file)
+    assert {name: summary[name] for name in expected} == expected
+
+
+def test_msras_segmentations_find_their_sentences(real_data, encoder):
+    files = SegmentationFiles(real_data / "msra_segmented/test_first_822.json.gz")
+    texts = ["".join(record["ltp"]) for record in files.records]
+    assert len(texts) == 822 and [files.find([list(text)]) for text in texts] == files.records
+    tokenizer = WordAlignedTokenizer.from_encoder(encoder, segmenters=files.names)
+    word_ids = tokenizer(texts, segmentations=files.records, verbose=False)["segmenter_word_ids"]
+    counts = [[len(words) + 2 for words in record.values()] for record in files.records]
+    assert (
+        sum(ids[-1] != count for ids, count in zip(word_ids, counts, strict=True)) <= 3
+    )  # Three differ in their text.
 
 
 @pytest.mark.parametrize("file", ["codepoint-character-sequence.txt.gz", "sequence-characters.txt.gz"])

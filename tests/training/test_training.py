@@ -2,6 +2,7 @@ import logging
 import math
 import struct
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,8 +16,8 @@ import charword
 from charword.modeling.recurrent_lm import RecurrentLM
 from charword.pipelines.loading import load_pretrained
 from charword.training import vector_cache
-from charword.training.examples import encode_corpus, label_set, labelled
 from charword.training.strokes import read_strokes
+from charword.training.tasks.tagging import Tagging, label_set
 from charword.training.word_vectors import read_word_vectors
 
 
@@ -28,9 +29,14 @@ def test_each_tagger_learns_its_corpus(any_tagger, tmp_path):
 def test_long_sentences_are_windowed_and_never_cut(encoder, tmp_path):
     tokens, tags = ([item for sentence in toy.chinese(40) for item in sentence[side]] for side in (0, 1))
     corpus = charword.read_corpus(toy.write_columns(tmp_path / "long", [(tokens, tags)]))
-    windows, labels = encode_corpus(corpus, charword.WordAlignedTokenizer.from_encoder(encoder)), label_set(corpus)
+    windows, labels = (
+        list(Tagging().encode(corpus, charword.WordAlignedTokenizer.from_encoder(encoder))),
+        label_set(corpus),
+    )
     seen = {}
-    for window, example in zip(windows, labelled(windows, corpus, labels), strict=True):
+    for window, example in zip(
+        windows, Tagging().labelled(windows, corpus, SimpleNamespace(labels=labels)), strict=True
+    ):
         assert window.num_tokens <= 64
         seen.update({word: labels[label] for word, label in enumerate(example["labels"][1:-1], window.window.offset)})
     assert list(seen.values()) == tags

@@ -38,7 +38,7 @@ def read_table(rows: Iterator[Row], reading: Reading) -> list[Sentence]:
     if reading.found["layout"] == "conllu":
         rows = (row for row in rows if not (row[1] and _NOT_A_WORD.fullmatch(row[1][0])))
     tags = [cells[columns.tag] for cells in body if columns.tag is not None and len(cells) > columns.tag]
-    if 2 * sum(len(_items(tag)) > 1 for tag in tags[:100]) > len(tags[:100]):
+    if 2 * sum(len(list_items(tag)) > 1 for tag in tags[:100]) > len(tags[:100]):
         return list(_sentence_rows(rows, columns, reading))
     return _token_rows(rows, columns, names, set(tags), reading)
 
@@ -99,13 +99,17 @@ def _sentence_rows(rows: Iterator[Row], columns: Columns, reading: Reading) -> I
     for number, cells in rows:
         if cells:
             cells = cells + [""] * (columns.width - len(cells))
-            text, tokens, tags = cells[columns.token], _items(cells[columns.token]), _items(cells[columns.tag])
+            text, tokens, tags = cells[columns.token], list_items(cells[columns.token]), list_items(cells[columns.tag])
             yield paired(list(text) if len(tokens) != len(tags) == len(text) else tokens, tags, number, reading)
 
 
-def _items(cell: str) -> list[str]:
+def is_list(cell: str) -> bool:
+    return bool(_LIST.fullmatch(cell))
+
+
+def list_items(cell: str) -> list[str]:
     """A list as Python or NumPy prints it, or words between spaces or, as PaddleNLP has it, U+0002."""
-    if not _LIST.fullmatch(cell):
+    if not is_list(cell):
         return cell.split("\x02") if "\x02" in cell else split_on_spaces(cell)
     try:
         with warnings.catch_warnings():

@@ -9,11 +9,8 @@ from typing import Any
 from ...configuration.tag_schemes import OUTSIDE, Span
 from . import field_names
 from .annotations import Annotation, is_unreviewed, parse_spans
-from .sentences import Problem, Reading, Sentence, paired
+from .sentences import Problem, Reading, Record, Sentence, as_object, paired
 from .text_spans import AnnotatedText, cuts_word, tokenize_texts
-
-Record = tuple[int, dict[str, Any]]
-"""A record with its line."""
 
 _SAMPLE_RECORDS = 2000
 
@@ -63,8 +60,7 @@ def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Recor
     for line, record in values:
         if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):  # spaCy's training pairs
             record = {"text": record[0], **record[1]}
-        if not isinstance(record, dict):
-            raise reading.error(line, f"expected a JSON object, but found {str(record)[:80]!r}.")
+        record = as_object(record, line, reading)
         if reading.needs_tags and is_unreviewed(record):
             reading.problems.append(Problem(line, "skipped", "the record has no accepted annotation"))
         else:  # Label Studio keeps the text under `data`.

@@ -20,6 +20,10 @@ def split_on_spaces(line: str) -> list[str]:
     return _SPACES.split(line.strip(" \t")) if line and not line.isspace() else []
 
 
+def unquoted(cell: str) -> str:
+    return found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell
+
+
 def column_rows(lines: list[str], *, quoted: bool) -> Iterator[Row]:
     """Cells between tabs, if most lines have one, or else between spaces. `quoted` undoes a spreadsheet's quoting."""
     sample = [line.strip() for line in lines[:SAMPLE_LINES] if line.strip() and not line.startswith("#")]
@@ -34,7 +38,7 @@ def column_rows(lines: list[str], *, quoted: bool) -> Iterator[Row]:
             if len(cells) == 1 and line.startswith("  "):  # The token is itself a space.
                 cells = ["", *cells]
         if quoted and '"' in line:
-            cells = [found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+            cells = list(map(unquoted, cells))
             cells = cells if any(cells) else []
         yield number, cells
 
@@ -48,6 +52,7 @@ def csv_delimiter(lines: list[str]) -> str | None:
 
 
 def csv_rows(text: str, delimiter: str, reading: Reading) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # A cell can hold a whole document.
     records = csv.reader(StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
     number = 1
     try:

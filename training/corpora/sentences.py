@@ -1,12 +1,15 @@
 """What every layout's parser takes and gives."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...configuration.tag_schemes import Span
 from .text_files import InputError
 
 LAYOUTS = ("columns", "conllu", "csv", "two-lines", "chunks", "json")
+
+Record = tuple[int, dict[str, Any]]
+"""A record with its line."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +20,17 @@ class ReadOptions:
         layout: One of `LAYOUTS`.
         token_column: The name of a column or JSON field, or a column's number from 1 (from -1 at the end).
         tag_column: The same, for the tags or spans.
-        tag_names: The tags that numbers stand for, where a corpus has numbers without names.
+        text_column, pair_column, label_column: The same, for the texts to classify and their classes.
+        tag_names: The tags or classes that numbers stand for, where a corpus has numbers without names.
     """
 
     layout: str | None = None
     encoding: str | None = None
     token_column: str | int | None = None
     tag_column: str | int | None = None
+    text_column: str | int | None = None
+    pair_column: str | int | None = None
+    label_column: str | int | None = None
     tag_names: tuple[str, ...] | None = None
 
 
@@ -63,6 +70,12 @@ class Reading:
         if line and self.counts_records:
             return InputError(f"{self.name}, record {line}", None, cause)
         return InputError(self.name, line, cause)
+
+
+def as_object(value: Any, line: int, reading: Reading) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise reading.error(line, f"expected a JSON object, but found {str(value)[:80]!r}.")
+    return value
 
 
 def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:

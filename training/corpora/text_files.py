@@ -17,6 +17,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 Source = str | os.PathLike[str] | IO[bytes]
 
+MAX_CORPUS_CHARACTERS = 200_000_000
 MAX_LINE_CHARACTERS = 50_000_000
 # Latin-1 is no candidate: any bytes are valid in it, so UTF-8 with one stray byte would be garbled without a word.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]

@@ -1,0 +1,93 @@
+"""BERT's layers on a CPU: no product runs on padding, and attention multiplies in bf16 where the rest is as coarse."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .dropout import FastDropout
+from .kernels import FastLinear, fast_precision, has_kernel, side_by_side
+
+# Their layers are BERT's under other names.
+_MODEL_TYPES = ("bert", "ernie", "roberta", "xlm-roberta")
+_FAST_CLASSES: dict[type, Any] = {nn.Linear: FastLinear, nn.Dropout: FastDropout}
+# Each new shape costs a compiled kernel and its memory.
+_ROW_MULTIPLE = 16
+
+
+class _Packing(NamedTuple):
+    tokens: Tensor
+    """[rows], the place of each attended token in the flattened batch. The last is repeated to round their number."""
+    rows: Tensor
+    """[batch, length], the row of each token. Padding has a neighbour's."""
+    key_bias: Tensor
+    """[batch, 1, 1, length], which hides the padding from attention."""
+
+    def pack(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self.tokens)
+
+    def unpack(self, values: Tensor) -> Tensor:
+        return values.index_select(0, self.rows.flatten()).unflatten(0, self.rows.shape)
+
+
+def use_fast_modules(encoder: nn.Module) -> None:
+    """Give every plain linear layer and dropout the fast path. Names and weights stay as they are."""
+    for module in encoder.modules():
+        module.__class__ = _FAST_CLASSES.get(type(module), type(module))
+
+
+def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
+    """Whether `fast_states` is faster now, and nothing expects the encoder's own layers to be called."""
+    config, weight = encoder.config, encoder.get_input_embeddings().weight
+    is_cpu_training = encoder.training and weight.is_cpu and not torch.compiler.is_compiling()
+    return (
+        config.model_type in _MODEL_TYPES
+        and (is_cpu_training or fast_precision(weight) is not None)
+        and (attention_mask is None or (attention_mask.ndim == 2 and bool(attention_mask.any())))
+        and not (config.is_decoder or config.output_hidden_states or config.output_attentions)
+        and not any(
+            module._forward_hooks or module._forward_pre_hooks or getattr(module, "gradient_checkpointing", False)
+            for module in encoder.modules()
+        )
+    )
+
+
+def fast_states(
+    encoder: Any, input_ids: Tensor, attention_mask: Tensor | None, token_type_ids: Tensor | None
+) -> Tensor:
+    """The encoder's `last_hidden_state`, [batch, length, hidden]. That of padding has no meaning."""
+    embedded = encoder.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
+    attended = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+    tokens = attended.flatten().nonzero()[:, 0]
+    is_coarse = fast_precision(encoder.get_input_embeddings().weight) in ("bf16", "int8") and has_kernel("bf16")
+    # The softmax is faster in fp32, but training has to keep its result.
+    softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype
+    product_dtype = torch.bfloat16 if is_coarse else softmax_dtype
+    packing = _Packing(
+        torch.cat([tokens, tokens[-1:].expand(-len(tokens) % _ROW_MULTIPLE if len(input_ids) > 1 else 0)]),
+        (attended.flatten().cumsum(0) - 1).clamp(min=0).view_as(attended),
+        torch.zeros_like(attended, dtype=softmax_dtype).masked_fill(~attended, torch.finfo(softmax_dtype).min)[
+            :, None, None
+        ],
+    )
+    states = packing.pack(embedded)
+    for layer in encoder.encoder.layer:
+        heads = _attend(layer.attention.self, states, packing, product_dtype)
+        states = layer.attention.output(heads.to(softmax_dtype), states)
+        states = layer.output(layer.intermediate(states), states)
+    return packing.unpack(states)
+
+
+def _attend(attention: Any, states: Tensor, packing: _Packing, dtype: torch.dtype) -> Tensor:
+    """Self-attention, from and to [rows, hidden]."""
+    query, key, value = (
+        packing.unpack(projected.to(dtype)).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for projected in side_by_side((attention.query, attention.key, attention.value), states)
+    )  # each [batch, heads, length, head size]
+    if dtype == torch.float32 and not attention.training:
+        heads = functional.scaled_dot_product_attention(query, key, value, packing.key_bias)
+    else:  # That kernel is slower in bf16, and with dropout it multiplies in fp32.
+        scores = packing.key_bias.add(query @ key.transpose(2, 3), alpha=attention.scaling)
+        heads = attention.dropout(scores.softmax(3)).to(dtype) @ value
+    return packing.pack(heads.transpose(1, 2).flatten(2))

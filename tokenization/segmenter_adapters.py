@@ -1,0 +1,82 @@
+"""The built-in segmenters. Each function imports its package and returns a function from a text to its words."""
+
+import importlib
+import io
+import re
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from types import ModuleType
+
+from huggingface_hub import hf_hub_download
+
+Segmenter = Callable[[str], Iterable[str]]
+
+# Whole sentences where possible, and never more than a neural segmenter reads at once.
+_PIECE = re.compile(r"[^\n\0]{1,500}(?![^\n\0])|[^\n\0]{0,499}[。！？；!?;，,\s]|[^\n\0]{500}")
+
+
+def _import(module: str, *, install: str) -> ModuleType:
+    # transformers refuses remote code that has an import statement for a missing package, even an unused one.
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(f"A segmenter needs the module {module} ({error}). Run: pip install {install}") from error
+
+
+def _in_pieces(segmenter: Segmenter) -> Segmenter:
+    """For segmenters that drop the end of a long text, take quadratic time on it, or fail on a blank one."""
+    return lambda text: [word for piece in _PIECE.findall(text) if piece.strip() for word in segmenter(piece)]
+
+
+def _jieba() -> Segmenter:
+    return _import("rjieba", install="rjieba").cut
+
+
+def _icu() -> Segmenter:
+    breakers = _import("icu4py.breakers", install="icu4py")
+    return lambda text: breakers.WordBreaker(text, "zh")
+
+
+def _thulac() -> Segmenter:
+    with redirect_stdout(io.StringIO()):  # It announces its model among the results.
+        model = _import("thulac", install="thulac").thulac(seg_only=True)
+    return _in_pieces(lambda text: [word for word, _ in model.cut(text)])
+
+
+def _ltp() -> Segmenter:
+    """LTP's perceptron. Its neural models, and its own downloader, need transformers 4."""
+    perceptron = _import("ltp_extension.perceptron", install="ltp-extension")
+    return _in_pieces(perceptron.CWSModel.load(hf_hub_download("LTP/legacy", "cws_model.bin")).predict)
+
+
+def _hanlp() -> Segmenter:
+    return _in_pieces(_import("hanlp", install="hanlp").load("FINE_ELECTRA_SMALL_ZH", verbose=False))
+
+
+def _lac() -> Segmenter:
+    install = '"paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac'
+    for module in ("", ".core", ".initializer"):  # LAC imports these by the name that they had before Paddle 2.6.
+        sys.modules.setdefault(f"paddle.fluid{module}", _import(f"paddle.base{module}", install=install))
+    vars(sys.modules["paddle"]).setdefault("fluid", sys.modules["paddle.fluid"])
+    return _in_pieces(_import("LAC", install=install).LAC(mode="seg").run)
+
+
+def _nlpir() -> Segmenter:
+    pynlpir = _import("pynlpir", install="pynlpir")
+    try:
+        pynlpir.open(encoding_errors="replace")
+    except (pynlpir.LicenseError, RuntimeError) as error:
+        raise OSError(f"NLPIR did not start. It needs a current licence, from `pynlpir update`: {error}") from error
+    return _in_pieces(lambda text: pynlpir.segment(text, pos_tagging=False))
+
+
+ADAPTERS = {
+    "jieba": _jieba,
+    "icu": _icu,
+    "thulac": _thulac,
+    "ltp": _ltp,
+    "hanlp": _hanlp,
+    "lac": _lac,
+    "nlpir": _nlpir,
+}

@@ -1,0 +1,98 @@
+"""Tells a tagged corpus from texts with classes, and from questions."""
+
+import csv
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import permutations
+from typing import Any
+
+from . import field_names
+from .columns import is_list, list_items
+from .example_tables import table_delimiter
+from .labelled_texts import are_texts
+from .questions import NESTING_FIELDS
+from .sentences import ReadOptions
+from .tags import mostly_entity_tags
+
+_SAMPLE = 200
+_MAX_CELL = 10_000
+
+
+def task_of_options(options: ReadOptions) -> str | None:
+    if options.text_column or options.pair_column or options.label_column:
+        return "classification"
+    return "tagging" if options.token_column or options.tag_column else None
+
+
+def task_of_records(values: list[Any]) -> str:
+    records = [record for record in values[:: max(len(values) // _SAMPLE, 1)] if isinstance(record, dict)]
+    names = {name for record in records for name in record}
+    if _names_questions(names) or any(
+        isinstance(record.get(name), list) and bool(record[name]) and isinstance(record[name][0], dict)
+        for record in records
+        for name in NESTING_FIELDS
+    ):
+        return "qa"
+    tagging_fields = field_names.matching(names, (*field_names.TOKENS, *field_names.TAGS, *field_names.SPANS))
+    classes = field_names.matching(names, field_names.CLASS)
+    labels = [record.get(name) for record in records for name in classes[:1]]
+    # doccano writes a class as a list of one, and an example without a class as an empty list.
+    listed_classes = classes[:1] if any(map(_is_one_label, labels)) else []
+    has_structure = any(
+        isinstance(value := record.get(name), (list, dict))
+        and not (name in listed_classes and (value == [] or _is_one_label(value)))
+        for record in records
+        for name in tagging_fields
+    )
+    if not classes or has_structure or _are_tags([label for label in labels if isinstance(label, str)]):
+        return "tagging"
+    return "classification"
+
+
+def task_of_table(lines: list[str], suffix: str) -> str:
+    """Examples have a column of differing texts, and no column of tags."""
+    sample = [line[:_MAX_CELL].replace("\0", "") + "\n" for line in lines[:_SAMPLE] if line.strip()]
+    if (delimiter := table_delimiter(sample, suffix)) is None or not sample:
+        return "tagging"
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The rows before one that is cut short are enough.
+        rows += csv.reader(
+            sample, delimiter=delimiter, quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+        )
+    if not rows:
+        return "tagging"
+    if _names_questions(rows[0]):
+        return "qa"
+    has_names = bool(field_names.matching(rows[0], field_names.CLASS)) and len(rows) > 1
+    body = [cells for cells in rows[has_names:] if len(cells) == len(rows[0])]
+    columns = list(zip(*body, strict=True))
+    if len(columns) < 2 or 4 * len(body) < len(rows) or (delimiter != "\t" and suffix != ".csv" and not has_names):
+        return "tagging"
+    if any(map(_are_tags, columns)) or any(_tags_each_token(*pair) for pair in permutations(columns[:20], 2)):
+        return "tagging"
+    return "classification" if any(map(are_texts, columns)) else "tagging"
+
+
+def _are_tags(cells: Sequence[str]) -> bool:
+    """Ids such as `u_123` look like entity tags too, but have no `O` among them."""
+    items = [item for cell in cells for item in list_items(cell)]
+    is_listed = 2 * sum(is_list(cell) and len(list_items(cell)) > 1 for cell in cells) > len(cells)
+    return is_listed or (mostly_entity_tags(items) and any(item in ("O", "o") or item[:2] == "B-" for item in items))
+
+
+def _names_questions(names: Any) -> bool:
+    return all(
+        field_names.matching(names, wanted)
+        for wanted in (field_names.QUESTION, field_names.CONTEXT, field_names.ANSWERS)
+    )
+
+
+def _is_one_label(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 1 and isinstance(value[0], (str, int))
+
+
+def _tags_each_token(texts: Sequence[str], tags: Sequence[str]) -> bool:
+    counts = [(len(list_items(cell)), text) for text, cell in zip(texts, tags, strict=True)]
+    return 4 * sum(count > 1 and count in (len(text), len(list_items(text))) for count, text in counts) > 3 * len(
+        counts
+    )

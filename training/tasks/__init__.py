@@ -1,0 +1,1 @@
+"""What differs between tagging, classification and question answering, in training and in scoring."""

@@ -1,0 +1,55 @@
+"""What a task gives to the trainer and to `evaluate`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from datasets import Dataset
+from tqdm.auto import tqdm
+
+from ...tokenization.given_words import Segmentations
+from ..corpora.reader import corpus_texts
+from ..corpora.segmentation_files import SegmentationFiles
+
+Example = dict[str, np.ndarray]
+
+
+class Task(ABC):
+    """Training and scoring both read a corpus as the pipeline reads text: a long row is several windows."""
+
+    name: ClassVar[str]
+    pipeline_task: ClassVar[str]
+    word_aligned_model: ClassVar[Any]
+    word_aligned_epochs: ClassVar[int]
+    label_field: ClassVar[str] = "labels"
+
+    @abstractmethod
+    def config_options(self, corpus: Dataset) -> dict[str, Any]:
+        """What a new model has to know of its training data, such as the labels."""
+
+    @abstractmethod
+    def check_fit(self, config: Any, corpus: Dataset) -> None:
+        """Refuse data on which the model's score would mean nothing."""
+
+    @abstractmethod
+    def labelled(self, windows: list[Any], corpus: Dataset, config: Any) -> list[Example]:
+        """The model's inputs for each window, with what it has to learn."""
+
+    @abstractmethod
+    def main_score(self, config: Any) -> str:
+        """The score that chooses the best checkpoint."""
+
+    def encode(self, corpus: Dataset, tokenizer: Any, given: SegmentationFiles | None = None) -> Iterator[Any]:
+        texts = corpus_texts(corpus)
+        return self._encode(tokenizer, texts, None if given is None else list(map(given.find, texts)))
+
+    def score(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset) -> dict[str, Any]:
+        results = tqdm(pipeline.results(windows), "Scoring", len(corpus), leave=False, disable=None)
+        return self._score(pipeline, results, corpus)
+
+    @abstractmethod
+    def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]: ...
+
+    @abstractmethod
+    def _score(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> dict[str, Any]: ...
