@@ -43,7 +43,7 @@ class Lexicon:
         if not shapes:
             raise ValueError("A lexicon needs at least one word.")
         total = shapes.total()
-        words = sorted(shapes, key=lambda word: (-shapes[word], word))[:max_words]
+        words = sorted(shapes, key=lambda word: (-shapes[word], len(word), word))[:max_words]
         scores = [(word, round(math.log(shapes[word] / total), 2)) for word in words]
         backend = Tokenizer(models.Unigram([(_UNKNOWN, 0.0), *scores], unk_id=0))
         backend.normalizer = normalizer
