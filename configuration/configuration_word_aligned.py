@@ -38,6 +38,7 @@ class BertWordAlignedConfig(CharwordConfig):
         fuse_encoder: Whether the encoder's own states are fused with the sources.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
+        reads_pairs: Whether a classifier was trained on pairs of texts, where that is known.
         has_unanswerable: Whether the model learnt that a question can have no answer, which it may then give.
     """
 
@@ -68,6 +69,7 @@ class BertWordAlignedConfig(CharwordConfig):
     fuse_encoder: bool = True
     use_relu: bool = False
     dropout: float = 0.1
+    reads_pairs: bool | None = None
     has_unanswerable: bool = False
     initializer_range: float = 0.02
 

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .dropout import FastDropout
-from .kernels import FastLinear, fast_precision, has_kernel, side_by_side
+from .kernels import FastLinear, attention_dtype, fast_precision, side_by_side
+from .ragged import attended_tokens
 
 # Their layers are BERT's under other names.
 _MODEL_TYPES = ("bert", "ernie", "roberta", "xlm-roberta")
@@ -47,7 +48,10 @@ def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
         and (attention_mask is None or (attention_mask.ndim == 2 and bool(attention_mask.any())))
         and not (config.is_decoder or config.output_hidden_states or config.output_attentions)
         and not any(
-            module._forward_hooks or module._forward_pre_hooks or getattr(module, "gradient_checkpointing", False)
+            module._forward_hooks
+            or module._forward_pre_hooks
+            or module._backward_hooks
+            or vars(module).get("gradient_checkpointing")
             for module in encoder.modules()
         )
     )
@@ -58,18 +62,16 @@ def fast_states(
 ) -> Tensor:
     """The encoder's `last_hidden_state`, [batch, length, hidden]. That of padding has no meaning."""
     embedded = encoder.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
-    attended = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+    attended = attended_tokens(input_ids, attention_mask)
     tokens = attended.flatten().nonzero()[:, 0]
-    is_coarse = fast_precision(encoder.get_input_embeddings().weight) in ("bf16", "int8") and has_kernel("bf16")
     # The softmax is faster in fp32, but training has to keep its result.
     softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype
-    product_dtype = torch.bfloat16 if is_coarse else softmax_dtype
+    product_dtype = attention_dtype(encoder.get_input_embeddings().weight, softmax_dtype)
+    repeats = -len(tokens) % _ROW_MULTIPLE if len(input_ids) > 1 else 0  # One sentence would notice the extra rows.
     packing = _Packing(
-        torch.cat([tokens, tokens[-1:].expand(-len(tokens) % _ROW_MULTIPLE if len(input_ids) > 1 else 0)]),
+        torch.cat([tokens, tokens[-1:].expand(repeats)]),
         (attended.flatten().cumsum(0) - 1).clamp(min=0).view_as(attended),
-        torch.zeros_like(attended, dtype=softmax_dtype).masked_fill(~attended, torch.finfo(softmax_dtype).min)[
-            :, None, None
-        ],
+        (~attended[:, None, None]).to(softmax_dtype) * torch.finfo(softmax_dtype).min,
     )
     states = packing.pack(embedded)
     for layer in encoder.encoder.layer:

@@ -37,7 +37,7 @@ def use_precision(precision: str, device: torch.device) -> Iterator[None]:
     check_precision(precision)
     token = _requested.set(precision)
     try:
-        if precision == "bf16" and device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        if precision == "bf16" and device.type == "cuda" and has_cuda_bf16():
             with torch.autocast("cuda", torch.bfloat16):
                 yield
         else:
@@ -59,6 +59,15 @@ def fast_precision(weight: Tensor) -> str | None:
     ):
         return None
     return next((precision for precision in (_requested.get(), "fp32") if has_kernel(precision)), None)
+
+
+def attention_dtype(weight: Tensor, usual: torch.dtype) -> torch.dtype:
+    """The type in which attention multiplies: bf16 where the products with `weight` are at least as coarse."""
+    return torch.bfloat16 if fast_precision(weight) in ("bf16", "int8") and has_kernel("bf16") else usual
+
+
+def has_cuda_bf16() -> bool:
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def has_instructions(precision: str) -> bool:
@@ -161,12 +170,12 @@ def cached_product(
     """
     weight = getattr(owner, name)
     # Fused optimisers and writes to `.data` leave the version as it was, so a row is compared too.
-    stamp = (precision, weight.data_ptr(), weight.shape, 0 if weight.is_inference() else weight._version)
+    stamp = (weight.data_ptr(), weight.shape, 0 if weight.is_inference() else weight._version)
     products = _products.setdefault(owner, {})
-    if name not in products or products[name][0] != stamp or not torch.equal(products[name][1], weight[0]):
-        products.pop(name, None)
-        products[name] = stamp, weight[0].clone(), Product(prepare(weight) if prepare else weight, precision)
-    return products[name][2]
+    entry = products.get(key := (name, precision))
+    if entry is None or entry[0] != stamp or not torch.equal(entry[1], weight[0]):
+        entry = products[key] = stamp, weight[0].clone(), Product(prepare(weight) if prepare else weight, precision)
+    return entry[2]
 
 
 def forget_products(owner: nn.Module) -> None:

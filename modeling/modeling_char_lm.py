@@ -13,7 +13,7 @@ from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.saved_format import IGNORED_LABEL
 from .kernels import FastLinear, fast_precision
 from .modeling_base import CharwordPreTrainedModel
-from .ragged import length_mask, reverse, take, true_positions
+from .ragged import attended_tokens, length_mask, reverse, take, true_positions
 from .recurrent_lm import LSTMState, RecurrentLM
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
@@ -57,7 +57,7 @@ class _Readings:
 
     def __init__(self, config: CharLMConfig, input_ids: Tensor, attention_mask: Tensor | None) -> None:
         self.config = config
-        mask = torch.ones_like(input_ids, dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+        mask = attended_tokens(input_ids, attention_mask)
         self._attended, self.lengths = true_positions(mask)
         self._forward_steps = (mask.long().cumsum(1) - 1).clamp(min=0)  # [batch, tokens]
 

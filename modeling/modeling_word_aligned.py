@@ -14,7 +14,7 @@ from ..configuration.saved_format import RULED_OUT_LOGIT, TokenRole
 from .dropout import FastDropout
 from .fast_encoder import fast_states, has_fast_path, use_fast_modules
 from .modeling_base import CharwordPreTrainedModel
-from .ragged import take
+from .ragged import attended_tokens, take
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
 from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention
@@ -143,7 +143,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         )
         states = encoded.last_hidden_state
         if token_roles is None:
-            token_roles = _attended(states, attention_mask).long() * TokenRole.WORD
+            token_roles = attended_tokens(states, attention_mask).long() * TokenRole.WORD
         units = Units.from_roles(token_roles)
         tagged = self.head(self.dropout(take(states, units.first_tokens)), units, labels, output_probabilities)
         return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
@@ -174,7 +174,7 @@ class BertWordAlignedForSequenceClassification(BertWordAlignedPreTrainedModel):
             input_ids, attention_mask, token_type_ids, segmenter_word_ids, return_dict=True, **kwargs
         )
         states = encoded.last_hidden_state
-        attended = _attended(states, attention_mask)[..., None]
+        attended = attended_tokens(states, attention_mask)[..., None]
         logits = self.classifier(self.dropout((states * attended).sum(1) / attended.sum(1).clamp(min=1)))
         loss = None if labels is None else self.loss_function(labels, logits, self.config)
         return SequenceClassifierOutput(loss, logits, encoded.hidden_states, encoded.attentions)
@@ -187,7 +187,7 @@ class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
         self.dropout = FastDropout(config.dropout)
-        self.answer_edges = nn.Linear(config.hidden_size, 2)
+        self.qa_outputs = nn.Linear(config.hidden_size, 2)
         self.post_init()
 
     @can_return_tuple
@@ -207,14 +207,10 @@ class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
         )
         states = encoded.last_hidden_state
         # Padding would otherwise take a share of the softmax, and make the loss depend on the batch.
-        is_padding = _attended(states, attention_mask)[..., None] == 0
-        starts, ends = self.answer_edges(self.dropout(states)).masked_fill(is_padding, RULED_OUT_LOGIT).unbind(2)
+        is_padding = ~attended_tokens(states, attention_mask)[..., None]
+        starts, ends = self.qa_outputs(self.dropout(states)).masked_fill(is_padding, RULED_OUT_LOGIT).unbind(2)
         loss = self.loss_function(starts, ends, start_positions, end_positions)
         return QuestionAnsweringModelOutput(loss, starts, ends, encoded.hidden_states, encoded.attentions)
-
-
-def _attended(states: Tensor, attention_mask: Tensor | None) -> Tensor:
-    return torch.ones_like(states[..., 0]) if attention_mask is None else attention_mask
 
 
 def _adapted(encoder: PreTrainedModel) -> PreTrainedModel:

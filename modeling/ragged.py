@@ -4,6 +4,11 @@ import torch
 from torch import Tensor
 
 
+def attended_tokens(inputs: Tensor, attention_mask: Tensor | None) -> Tensor:
+    """[batch, tokens], true where `inputs` [batch, tokens, ...] are no padding."""
+    return inputs.new_ones(inputs.shape[:2], dtype=torch.bool) if attention_mask is None else attention_mask.bool()
+
+
 def length_mask(lengths: Tensor, width: int) -> Tensor:
     """[batch, width], true within each row's length."""
     return torch.arange(width, device=lengths.device) < lengths[:, None]

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
 from .dropout import FastDropout
-from .kernels import FastLinear
+from .kernels import FastLinear, attention_dtype
 
 INITIAL_MAX_SHARE = 0.5
 
@@ -40,7 +40,8 @@ class WordAlignedAttention(nn.Module):
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden]. `word_ids` is [batch, tokens], with 0 for padding."""
         projected = self.activation(self.query_key_value(states)).view(*states.shape[:2], 3, self.num_heads, -1)
-        query, key, value = projected.permute(2, 0, 3, 1, 4)  # each [batch, heads, tokens, head size]
+        dtype = attention_dtype(self.max_share, projected.dtype)
+        query, key, value = projected.to(dtype).permute(2, 0, 3, 1, 4)  # each [batch, heads, tokens, head size]
 
         scores = query @ key.transpose(2, 3) * query.shape[-1] ** -0.5
         scores = scores.masked_fill(word_ids[:, None, None, :] == 0, torch.finfo(scores.dtype).min)
@@ -50,7 +51,7 @@ class WordAlignedAttention(nn.Module):
         else:
             aligned = pool_by_word(attention, word_ids, self.max_share)
 
-        heads = self.dropout(aligned).to(value.dtype) @ value
+        heads = (self.dropout(aligned).to(dtype) @ value).to(projected.dtype)
         return self.dropout(self.activation(self.output(heads.transpose(1, 2).flatten(2))))
 
 
@@ -69,5 +70,5 @@ class MultiSourceAttention(nn.Module):
         if self.fuse_encoder:
             terms.append(states.to(terms[0].dtype))
         # tanh(x) = 2σ(2x) − 1, and on a CPU σ is several times as fast.
-        fused = self.fusion(torch.stack(terms)).to(states.dtype)
-        return 2 * (2 * fused).sigmoid().sum(0) - len(terms)
+        fused = self.fusion(torch.stack(terms)).to(torch.promote_types(states.dtype, torch.float32))
+        return (2 * (2 * fused).sigmoid().sum(0) - len(terms)).to(states.dtype)

@@ -51,9 +51,10 @@ def encode_passages(
             spans = np.array(encoding.offsets, dtype=np.int32).reshape(-1, 2)
             spans[owners != len(texts[row]) - 1] = -1
             special, *by_text = (np.flatnonzero(owners == owner) for owner in range(-1, len(texts[row])))
-            parts = _parts(by_text, tokenizer.model_max_length - len(special), overlap)
+            room = tokenizer.model_max_length - len(special)
+            parts = _parts(by_text, room, overlap)
             if whole_first and len(parts[0][0]) < len(by_text[0]):
-                limit = f"Beside a long context, a question may have {len(parts[0][0])} tokens"
+                limit = f"Beside a long context, a question may have {room // 2} tokens"
                 raise ValueError(f"{limit}, and {texts[row][0][:30]!r} has {len(by_text[0])}.")
             for number, part in enumerate(parts, 1):
                 kept = np.sort(np.concatenate([special, *part]))

@@ -43,7 +43,7 @@ class BatchedPipeline(Pipeline):
         preprocess, postprocess = {**self._preprocess_params, **preprocess}, {**self._postprocess_params, **postprocess}
         single, is_list = self._is_single(inputs, **preprocess), isinstance(inputs, (list, tuple))
         if single:
-            inputs, segmentations = [inputs], segmentations and [segmentations]
+            inputs, segmentations = [inputs], [segmentations]
         elif isinstance(inputs, Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
 

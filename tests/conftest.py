@@ -96,7 +96,7 @@ def classifier(files, word_aligned_options):
 @pytest.fixture(scope="session")
 def answerer(files, word_aligned_options):
     data = {"train": files / "questions.train", "dev": files / "questions.dev"}
-    charword.train_word_aligned(**{**word_aligned_options, **data}, output=files / "answerer", num_train_epochs=8)
+    charword.train_word_aligned(**{**word_aligned_options, **data}, output=files / "answerer", num_train_epochs=6)
     return files / "answerer"
 
 

@@ -43,7 +43,7 @@ class WordSources:
             if segmenter in segmenter_names():
                 with suppress(ImportError, OSError):  # Its words may come from elsewhere. If not, using it fails.
                     probes[name] = record_probes(get_segmenter(name))
-            elif segmenter in BUNDLED_LEXICONS or name != segmenter or Path(segmenter).is_file():
+            elif segmenter in BUNDLED_LEXICONS or names_file(segmenter):
                 lexicons[name] = Lexicon.from_file(BUNDLED_LEXICONS.get(segmenter, segmenter))
         return cls(list(map(source_name, segmenters)), lexicons, probes)
 
@@ -79,3 +79,9 @@ class WordSources:
             check_probes(name, segmenter, self.probes.get(name, []))
             self._ready[name] = segmenter
         return segmenter
+
+
+def names_file(segmenter: Any) -> bool:
+    """A file in the working folder does not hide a segmenter of the same name."""
+    is_known = segmenter in (*segmenter_names(), *BUNDLED_LEXICONS)
+    return not is_known and (source_name(segmenter) != segmenter or Path(segmenter).is_file())

@@ -27,6 +27,7 @@ def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Ma
         "metric_for_best_model": "score",
         "save_total_limit": 2,
         "logging_steps": 20,
+        "disable_tqdm": False,  # By default it follows transformers' log level, which the command line turns down.
         "dataloader_pin_memory": not use_cpu,
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,

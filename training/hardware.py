@@ -4,13 +4,13 @@ import os
 
 import torch
 
-from ..modeling.kernels import has_instructions
+from ..modeling.kernels import has_cuda_bf16, has_instructions
 
 
 def is_bf16_fast(*, use_cpu: bool = False) -> bool:
     """Whether bf16 products run in hardware. Emulated, they are slower than fp32."""
     if torch.accelerator.is_available() and not use_cpu:
-        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+        return has_cuda_bf16()
     return has_instructions("bf16")
 
 

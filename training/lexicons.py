@@ -11,11 +11,11 @@ from pathlib import Path
 from datasets import Dataset
 from tqdm.auto import tqdm
 
+from ..pipelines.loading import Location
 from ..tokenization.lexicon import Lexicon
 from ..tokenization.segmenter_adapters import Segmenter
-from ..tokenization.segmenters import BUNDLED_LEXICONS, segmenter_names
 from ..tokenization.word_boundaries import cut_at, locate_words
-from ..tokenization.word_sources import WordSources
+from ..tokenization.word_sources import WordSources, names_file
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data
 from .corpora.segmentation_files import Files, SegmentationFiles
@@ -23,8 +23,6 @@ from .corpora.sentences import ReadOptions
 from .corpora.text_files import InputError, TextFile
 
 logger = logging.getLogger(__name__)
-
-Location = str | os.PathLike[str]
 
 _COUNT = re.compile(r"\d+(\.\d*)?")
 
@@ -83,8 +81,7 @@ def read_word_counts(file: Location, encoding: str | None = None) -> Counter[str
 
 def word_list_lexicons(segmenters: Iterable[Location], encoding: str | None) -> dict[str, Lexicon]:
     """The lexicons of those `segmenters` that are lists of words. A lexicon's own file is JSON."""
-    files = [Path(name) for name in segmenters if name not in (*segmenter_names(), *BUNDLED_LEXICONS)]
-    lists = [file for file in files if file.is_file() and not _is_json(file, encoding)]
+    lists = [Path(name) for name in segmenters if names_file(name) and not _is_json(name, encoding)]
     return {file.name: Lexicon.from_counts(read_word_counts(file, encoding)) for file in lists}
 
 

@@ -10,7 +10,6 @@ from huggingface_hub import HfApi, get_token
 from transformers import TrainingArguments
 
 from ..pipelines.loading import Location, load_pretrained
-from ..tokenization.segmenters import BUNDLED_LEXICONS
 
 logger = logging.getLogger(__name__)
 
@@ -22,13 +21,13 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
     A new repository is private unless `public` is set, and an existing one stays as it is.
     """
     loaded, tokenizer = load_pretrained(model)
-    check_portable(tokenizer, model)
+    _check_portable(tokenizer, model)
     if not (token or get_token()):
         raise PermissionError("Pushing needs a Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
     if words := getattr(tokenizer, "user_dictionary", None):
         logger.info("The upload includes your user dictionary of %d words, in tokenizer_config.json.", len(words))
-    if lexicons := [name for name in getattr(tokenizer, "lexicons", ()) if name not in BUNDLED_LEXICONS]:
-        logger.info("The upload includes the words of your lexicons: %s.", ", ".join(lexicons))
+    if lexicons := getattr(tokenizer, "lexicons", None):
+        logger.info("The upload includes the words of these lexicons: %s.", ", ".join(lexicons))
 
     api = HfApi(token=token)
     with TemporaryDirectory() as staging:
@@ -44,7 +43,7 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
     return str(repository)
 
 
-def check_portable(tokenizer: Any, model: Location) -> None:
+def _check_portable(tokenizer: Any, model: Location) -> None:
     """Refuse a model whose segmenters no other machine has."""
     if not hasattr(tokenizer, "sources") or not tokenizer.sources.unportable:
         return

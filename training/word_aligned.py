@@ -16,7 +16,6 @@ from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
 from .hardware import limit_kernel_caches
 from .lexicons import word_list_lexicons
-from .publishing import check_portable
 from .run_folder import RunFolder
 from .tasks.registry import TASKS
 from .trainer import TaskTrainer
@@ -82,8 +81,8 @@ def train_word_aligned(
         user_dictionary=user_dictionary,
         unit=unit or natural_unit("".join("".join(text) for texts in sample for text in texts)),
     )
-    if arguments.push_to_hub:
-        check_portable(tokenizer, output)
+    if arguments.push_to_hub and (own := tokenizer.sources.unportable):
+        raise ValueError(f"A model with your own segmenter {own[0]!r} cannot be pushed. Train without --push-to-hub.")
     windows, dev_windows = (list(kind.encode(corpus, tokenizer, given)) for corpus in (train, dev))
     set_seed(arguments.seed)
     options = {**kind.config_options(train), **config}

@@ -49,6 +49,8 @@ RECORDS = [{"id": row, "label": int(label), "text": text} for row, (label, text)
         ("quoted.tsv", spreadsheet([("Label", "Review"), *ROWS], "\t")),
         ("excel.csv", "\ufeff" + spreadsheet([("label", "text"), *ROWS], ";")),
         ("pandas.csv", spreadsheet([("", "label", "text"), *((n, f"{y}.0", x) for n, (y, x) in enumerate(ROWS))])),
+        ("titled.csv", "sep=;\nReviews, 2026\n\n" + spreadsheet([("label", "text"), *ROWS], ";")),
+        ("commas.tsv", spreadsheet([("label", "text"), *ROWS])),
         ("no-header.csv", spreadsheet(ROWS)),
         ("lines.jsonl", "\n".join(map(json.dumps, RECORDS))),
         (
@@ -84,6 +86,11 @@ def test_columns_and_names_can_be_chosen(tmp_path):
         read_corpus(file)
     assert read_corpus(file, label_column=1, tag_names=("bad", "good"))["label"][:2] == ["good", "bad"]
     assert read_corpus(file, label_column=2, text_column=-1)[0] == {"text": TEXTS[0], "label": "a", "document": 0}
+
+
+def test_a_slip_in_a_label_makes_no_class(tmp_path):
+    summary = inspect_corpus(save(tmp_path, raw(zip(TEXTS, ["good", "good", "Good.", "a", "a", "A"], strict=True))))
+    assert (summary["labels"], summary["problems"][0]["line"]) == ({"good": 3, "a": 2, "A": 1}, 3)
 
 
 def test_a_second_text_is_never_left_out_unasked(tmp_path):

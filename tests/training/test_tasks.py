@@ -36,6 +36,7 @@ def test_classes_through_the_commands(command, encoder, classifier, files, tmp_p
         *train, "--task", "classification", "--max-steps", 2, "--segmenters", tmp_path / "words.txt"
     )
     assert status == 0 and "pairs from column 2" in messages and "dev accuracy" in messages
+    assert "is for single texts" in command("evaluate", "--model", classifier, "--data", tmp_path / "pairs.tsv")[2]
     assert charword.load(tmp_path / "pairs").model.config.segmenters == ["words.txt"]
     status, _, error = command(
         "evaluate", "--model", classifier, "--data", toy.write_records(seen, [{"text": "我", "label": 0}])

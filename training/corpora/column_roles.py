@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from ...configuration.tag_schemes import OUTSIDE, split_tag
 from . import field_names
-from .rows import Row
+from .rows import MAX_TITLE_ROWS, Row
 from .sentences import Reading
 from .tags import BRACKET_TAG, entity_tag, mostly_entity_tags
 
 _CONLLU_NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _CONLL03_NAMES = {4: ["word", "pos", "chunk", "ner"], 5: ["word", "lemma", "pos", "chunk", "ner"]}
-_MAX_TITLE_ROWS = 20
 
 Table = list[tuple[str, ...]]
 """The first rows, by column."""
@@ -40,7 +39,7 @@ def find_header(sample: list[Row], reading: Reading) -> tuple[list[str], int]:
     token_names = [str(options.token_column or ""), *field_names.TOKENS]
     tag_names = [str(options.tag_column or ""), *field_names.TAGS]
     title_widths: Counter[int] = Counter()
-    for index, (_, cells) in enumerate(sample[:_MAX_TITLE_ROWS]):
+    for index, (_, cells) in enumerate(sample[:MAX_TITLE_ROWS]):
         if not cells or (cells[0].startswith("#") and layout != "csv"):
             continue
         if any(map(entity_tag, cells)) or (len(cells) > 1 and title_widths[len(cells)] > (layout == "csv")):

@@ -5,35 +5,44 @@ from collections import Counter
 from itertools import chain
 
 from . import field_names
-from .rows import Row, csv_delimiter, csv_rows, unquoted
-from .sentences import Reading, Record
+from .rows import MAX_TITLE_ROWS, Row, csv_delimiter, csv_rows, unquoted
+from .sentences import Problem, Reading, Record
 
-_KNOWN_NAMES = (
+_KNOWN_NAMES = {
     *field_names.CLASS,
     *field_names.CLASSIFIED_TEXT,
     *chain.from_iterable(field_names.PAIRS),
     *field_names.CONTEXT,
-)
+    *field_names.ANSWERS,
+}
 _NAME = re.compile(r"(#\s*\d*\s*)?[^\W\d][\w ]{0,30}|")
 _ROWS_FOR_EACH_CLASS = 10
 
 
-def table_delimiter(lines: list[str], suffix: str) -> str | None:
-    """Prose is full of commas and semicolons, so a tab on most lines, or else the first row, decides."""
-    delimiter = csv_delimiter([line.replace(",", "").replace(";", "") for line in lines[:1000]])
-    if delimiter or suffix == ".tsv":
-        return "\t"
-    first = re.sub(r'"[^"]*"', "", next((line for line in lines if line.strip()), ""), flags=re.DOTALL)
+def find_table(lines: list[str], suffix: str) -> tuple[int, str | None]:
+    """The index of the line on which the table begins, below any titles, and its delimiter."""
+    for index, line in enumerate(lines[:MAX_TITLE_ROWS]):
+        for delimiter in "\t,;":
+            if len(field_names.matching(line.split(delimiter), list(_KNOWN_NAMES))) > 1:
+                return index, delimiter
+    # Prose is full of commas and semicolons, so a tab on most lines, or else the first row, decides.
+    if suffix == ".tsv" or csv_delimiter([line.replace(",", "").replace(";", "") for line in lines[:1000]]):
+        return 0, "\t"
+    first = re.sub(r'"[^"]*"', "", next((line for line in lines if line.strip()), ""))
     if ("," in first) != (";" in first):
-        return "," if "," in first else ";"
-    return csv_delimiter(lines)
+        return 0, "," if "," in first else ";"
+    return 0, csv_delimiter(lines)
 
 
-def table_records(text: str, lines: list[str], suffix: str, reading: Reading) -> list[Record]:
+def table_records(lines: list[str], suffix: str, reading: Reading) -> list[Record]:
     """Each row under its columns' names, or without a header under their numbers."""
-    if not text.strip():
+    start, delimiter = find_table(lines, suffix)
+    titles = [(number, line) for number, line in enumerate(lines[:start], 1) if line.strip(" \t,;")]
+    reading.problems += [Problem(number, "skipped", f"{line[:60]!r} is above the header") for number, line in titles]
+    lines = [""] * start + lines[start:]
+    if not (text := "\n".join(lines)).strip():
         return []
-    if (delimiter := table_delimiter(lines, suffix)) is None:
+    if delimiter is None:
         raise reading.error(1, "expected columns between tabs, commas or semicolons, or JSON.")
     reading.found["layout"] = "tsv" if delimiter == "\t" else "csv"
     rows = _tab_rows(text, lines, reading) if delimiter == "\t" else list(csv_rows(text, delimiter, reading))

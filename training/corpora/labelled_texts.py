@@ -1,12 +1,14 @@
 """Reads records that hold a text, or a pair of texts, and one class."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import regex
 from datasets import Dataset
 
+from ...tokenization.given_words import spelling
 from ...tokenization.plain_text import without_surrogates
 from . import field_names
 from .sentences import Problem, Reading, Record, as_object
@@ -28,6 +30,7 @@ def labelled_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
     no_consensus = "-" if label_field == "gold_label" else None  # As SNLI and MultiNLI mark it
     columns: dict[str, list[Any]] = {name: [] for name in (*fields, "label", "document")}
     documents: dict[str, int] = {}  # Rows that repeat a text are held out together.
+    lines = []
     for line, record in records:
         if (label := _label(record, label_field, line, reading)) is None or label == no_consensus:
             reading.problems.append(Problem(line, "skipped", "the example has no label"))
@@ -37,10 +40,24 @@ def labelled_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
                 raise reading.error(line, f"expected a text in {field!r}, but found {str(text)[:80]}.")
             columns[name].append(without_surrogates(text))
         columns["label"].append(label)
+        lines.append(line)
         columns["document"].append(documents.setdefault(columns["text"][-1], len(documents)))
     if not documents:
         raise reading.error(None, f"has no labels in {label_field!r}. See --label-column.")
-    return Dataset.from_dict(columns)
+    return Dataset.from_dict({**columns, "label": list(_usual_spellings(columns["label"], lines, reading))})
+
+
+def _usual_spellings(labels: list[str], lines: list[int], reading: Reading) -> Iterator[str]:
+    """A rare `Positive.` beside `positive` is a slip, and no class of its own. `a` and `A` can be two classes."""
+    counts, usual = Counter(labels), {}
+    keys = {label: spelling(label).rstrip(".。") if len(label) > 1 else label for label in counts}
+    for label, _ in reversed(counts.most_common()):
+        usual[keys[label]] = label
+    for label, line in zip(labels, lines, strict=True):
+        is_slip = 2 * counts[label] <= counts[meant := usual[keys[label]]]
+        if is_slip:
+            reading.problems.append(Problem(line, "respelt", f"the label {label!r} is read as {meant!r}"))
+        yield meant if is_slip else label
 
 
 def _label(record: dict[str, Any], field: str, line: int, reading: Reading) -> str | None:

@@ -39,7 +39,7 @@ def question_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
                 if start == NOT_FOUND:
                     detail = f"the context of question {name} lacks {text[:60]!r}; it is scored but not trained on"
                     reading.problems.append(Problem(line, "dropped", detail))
-                elif stated is not None and (stated < 0 or not context.startswith(text, stated)):
+                elif stated is not None and start != stated + len(text) - len(text.lstrip()):
                     detail = f"the answer {text[:60]!r} to question {name} is at {start}, not {stated}"
                     reading.problems.append(Problem(line, "moved", detail))
                 answers["text"].append(text.strip())
@@ -106,6 +106,7 @@ def _as_list(value: Any) -> list[Any]:
 
 def _locate(text: str, stated: int | None, context: str) -> int:
     """The occurrence nearest to the stated offset."""
+    text, context = text.replace("\xa0", " "), context.replace("\xa0", " ")
     near = max(stated or 0, 0)
     found = {context.rfind(text, 0, near + len(text)), context.find(text, near)} - {NOT_FOUND}
     return min(sorted(found, reverse=True), key=lambda start: abs(start - near), default=NOT_FOUND)

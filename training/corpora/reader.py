@@ -99,7 +99,7 @@ def _read_file(file: TextFile, reading: Reading, task: str | None) -> Corpus:
     if layout == "json":
         return _from_records(list(json_records(text, reading)), reading, task)
     if (task := task or ("tagging" if layout == "conllu" else task_of_table(lines, suffix))) != "tagging":
-        return _from_records(table_records(text, lines, suffix, reading), reading, task)
+        return _from_records(table_records(lines, suffix, reading), reading, task)
     return Corpus(tagged_dataset(_sentences(text, lines, suffix, reading), reading), reading, task)
 
 

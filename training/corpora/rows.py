@@ -11,6 +11,7 @@ Row = tuple[int, list[str]]
 """A line's number and its cells. A blank line has none."""
 
 SAMPLE_LINES = 5000
+MAX_TITLE_ROWS = 20
 # Only these separate columns. Other white space, such as U+3000, can be a token.
 _SPACES = re.compile(r"[ \t]+")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import field_names
 from .columns import is_list, list_items
-from .example_tables import table_delimiter
+from .example_tables import find_table
 from .labelled_texts import are_texts
 from .questions import NESTING_FIELDS
 from .sentences import ReadOptions
@@ -51,8 +51,9 @@ def task_of_records(values: list[Any]) -> str:
 
 def task_of_table(lines: list[str], suffix: str) -> str:
     """Examples have a column of differing texts, and no column of tags."""
-    sample = [line[:_MAX_CELL].replace("\0", "") + "\n" for line in lines[:_SAMPLE] if line.strip()]
-    if (delimiter := table_delimiter(sample, suffix)) is None or not sample:
+    start, delimiter = find_table(lines, suffix)
+    sample = [line[:_MAX_CELL].replace("\0", "") + "\n" for line in lines[start : start + _SAMPLE] if line.strip()]
+    if delimiter is None:
         return "tagging"
     rows: list[list[str]] = []
     with suppress(csv.Error):  # The rows before one that is cut short are enough.

@@ -25,9 +25,16 @@ class Classification(Task):
             raise ValueError("The training data has only one class. `charword inspect` shows how it is read.")
         # Numbers keep their order, so that a class numbered from 0 has that id.
         ordered = sorted(labels, key=lambda label: (len(label) if label.isdecimal() else np.inf, label))
-        return {"id2label": dict(enumerate(ordered)), "problem_type": "single_label_classification"}
+        return {
+            "id2label": dict(enumerate(ordered)),
+            "problem_type": "single_label_classification",
+            "reads_pairs": "text_pair" in corpus.column_names,
+        }
 
     def check_fit(self, config: Any, corpus: Dataset) -> None:
+        kinds, has_pairs = {True: "pairs of texts", False: "single texts"}, "text_pair" in corpus.column_names
+        if config.reads_pairs not in (None, has_pairs):
+            raise ValueError(f"The model is for {kinds[not has_pairs]}, but the data has {kinds[has_pairs]}.")
         if (labels := set(corpus["label"][:])).isdisjoint(config.labels):
             known, found = (", ".join(sorted(each)[:10]) for each in (config.labels, labels))
             raise ValueError(f"The model's classes are {known}, but the data's are {found}. See --label-names.")
