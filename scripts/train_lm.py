@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     train_lm(
         **given(arguments, "train", "dev", "output", "base", "strokes", "unit"),
-        **given(arguments, "max_minutes", "sequence_length", "case_noise"),
+        **given(arguments, "max_minutes", "sequence_length", "case_noise", "language"),
         config=given(arguments, "hidden_size", "embedding_size", "num_hidden_layers", "projection_size", "lm_dropout"),
         read_options=read_options(arguments),
         **trainer_arguments(arguments),

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..training.word_aligned import train_word_aligned
 
     options = given(arguments, "base", "train", "dev", "output", "task", "segmentations", "unit")
-    options |= given(arguments, "head_learning_rate", "crf_learning_rate")
+    options |= given(arguments, "head_learning_rate", "crf_learning_rate", "language", "card_examples")
     if arguments.segmenters is not None:
         names = ",".join(arguments.segmenters).split(",")
         options["segmenters"] = [name for name in names if name not in ("", "none")]

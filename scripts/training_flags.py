@@ -14,6 +14,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where checkpoints and the model go; an unfinished run in this folder is resumed",
     )
+    parser.add_argument("--language", metavar="CODE", help="for the model's card, such as en (Chinese is recognised)")
     parser.set_defaults(trainer_flags=[])
     parser.epilog = (
         "Any argument of transformers' Trainer is accepted too: --num-train-epochs, --max-steps, --learning-rate, "
@@ -28,6 +29,7 @@ def add_supervised_arguments(parser: argparse.ArgumentParser, *, classes: bool =
     parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help="default: on")
     parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")
     parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
+    parser.add_argument("--card-examples", type=positive(int), metavar="N", help="show N dev examples in the card")
     add_corpus_arguments(parser, classes=classes)
 
 

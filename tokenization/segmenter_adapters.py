@@ -12,16 +12,27 @@ from huggingface_hub import hf_hub_download
 
 Segmenter = Callable[[str], Iterable[str]]
 
+PACKAGES = {
+    "jieba": "rjieba",
+    "icu": "icu4py",
+    "thulac": "thulac",
+    "ltp": "ltp-extension",
+    "hanlp": "hanlp",
+    "lac": '"paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac',
+    "nlpir": "pynlpir",
+}
+"""What follows `pip install` for each segmenter."""
+
 # Whole sentences where possible, and never more than a neural segmenter reads at once.
 _PIECE = re.compile(r"[^\n\0]{1,500}(?![^\n\0])|[^\n\0]{0,499}[。！？；!?;，,\s]|[^\n\0]{500}")
 
 
-def _import(module: str, *, install: str) -> ModuleType:
+def _import(module: str, segmenter: str) -> ModuleType:
     # transformers refuses remote code that has an import statement for a missing package, even an unused one.
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f"A segmenter needs the module {module} ({error}). Run: pip install {install}") from error
+        raise ImportError(f"{segmenter!r} needs a package ({error}). Run: pip install {PACKAGES[segmenter]}") from error
 
 
 def _in_pieces(segmenter: Segmenter) -> Segmenter:
@@ -30,40 +41,39 @@ def _in_pieces(segmenter: Segmenter) -> Segmenter:
 
 
 def _jieba() -> Segmenter:
-    return _import("rjieba", install="rjieba").cut
+    return _import("rjieba", "jieba").cut
 
 
 def _icu() -> Segmenter:
-    breakers = _import("icu4py.breakers", install="icu4py")
+    breakers = _import("icu4py.breakers", "icu")
     return lambda text: breakers.WordBreaker(text, "zh")
 
 
 def _thulac() -> Segmenter:
     with redirect_stdout(io.StringIO()):  # It announces its model among the results.
-        model = _import("thulac", install="thulac").thulac(seg_only=True)
+        model = _import("thulac", "thulac").thulac(seg_only=True)
     return _in_pieces(lambda text: [word for word, _ in model.cut(text)])
 
 
 def _ltp() -> Segmenter:
     """LTP's perceptron. Its neural models, and its own downloader, need transformers 4."""
-    perceptron = _import("ltp_extension.perceptron", install="ltp-extension")
+    perceptron = _import("ltp_extension.perceptron", "ltp")
     return _in_pieces(perceptron.CWSModel.load(hf_hub_download("LTP/legacy", "cws_model.bin")).predict)
 
 
 def _hanlp() -> Segmenter:
-    return _in_pieces(_import("hanlp", install="hanlp").load("FINE_ELECTRA_SMALL_ZH", verbose=False))
+    return _in_pieces(_import("hanlp", "hanlp").load("FINE_ELECTRA_SMALL_ZH", verbose=False))
 
 
 def _lac() -> Segmenter:
-    install = '"paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac'
     for module in ("", ".core", ".initializer"):  # LAC imports these by the name that they had before Paddle 2.6.
-        sys.modules.setdefault(f"paddle.fluid{module}", _import(f"paddle.base{module}", install=install))
+        sys.modules.setdefault(f"paddle.fluid{module}", _import(f"paddle.base{module}", "lac"))
     vars(sys.modules["paddle"]).setdefault("fluid", sys.modules["paddle.fluid"])
-    return _in_pieces(_import("LAC", install=install).LAC(mode="seg").run)
+    return _in_pieces(_import("LAC", "lac").LAC(mode="seg").run)
 
 
 def _nlpir() -> Segmenter:
-    pynlpir = _import("pynlpir", install="pynlpir")
+    pynlpir = _import("pynlpir", "nlpir")
     try:
         pynlpir.open(encoding_errors="replace")
     except (pynlpir.LicenseError, RuntimeError) as error:

@@ -10,14 +10,14 @@ from transformers import set_seed
 
 from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
-from ..pipelines.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load, load_pretrained
+from ..pipelines.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained
 from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .lm_loop import LMLoop
-from .publishing import push_if_asked
+from .reporting import Outcome, finish_run
 from .run_folder import RunFolder, fingerprint, weight_bytes
 from .strokes import read_strokes
 from .token_stream import TokenRange, TokenStream
@@ -74,6 +74,7 @@ def train_lm(
     max_minutes: float | None = None,
     sequence_length: int = 64,
     case_noise: float = 0.01,
+    language: str | None = None,
     **trainer_arguments: Any,
 ) -> EmbeddingPipeline:
     """Train a character LM on plain text, save it in `output`, and return its feature-extraction pipeline.
@@ -90,6 +91,7 @@ def train_lm(
         config: Options of `CharLMConfig`, such as `{"hidden_size": 1024}`.
         sequence_length: How many characters gradients flow back through. The state itself is carried on.
         case_noise: The share of lines put in lower case, and again of those put in upper case.
+        language: Its code, such as `"en"`, for the card. Chinese is recognised.
         trainer_arguments: Those of `transformers.TrainingArguments` that apply to this loop.
     """
     if unsupported := trainer_arguments.keys() - _SUPPORTED_ARGUMENTS:
@@ -101,7 +103,8 @@ def train_lm(
     folder, options = RunFolder(output), read_options or ReadOptions()
     defaults = {**_DEFAULTS, "learning_rate": _CONTINUED_LEARNING_RATE} if base else _DEFAULTS
     arguments = training_arguments(folder, defaults, trainer_arguments)
-    lines = text_lines(train if isinstance(train, (list, tuple)) else [train], options, "train")
+    sources = train if isinstance(train, (list, tuple)) else [train]
+    lines = text_lines(sources, options, "train")
     dev_lines = None if dev is None else text_lines([dev], options, "validation")
 
     if base:
@@ -151,9 +154,8 @@ def train_lm(
         )
         loop.run(folder.resume_point(settings, arguments.resume_from_checkpoint))
         folder.save_model(model, tokenizer)
-        loop.report(dev_text)
-    push_if_asked(arguments)
-    return load(output, device=arguments.device)
+        outcome = Outcome(loop.report(dev_text), loop.progress.losses, loop.progress.step)
+    return finish_run(arguments, outcome, base=base, train=sources, dev=dev, language=language)
 
 
 def _load_base(base: Location) -> tuple[CharLMForCausalLM, CharLMTokenizer]:

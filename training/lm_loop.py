@@ -35,6 +35,7 @@ _UNKNOWN_RATE = 1e-3
 class _Progress:
     step: int = 0
     seconds: float = 0.0
+    losses: list[tuple[int, float]] = dataclasses.field(default_factory=list)
 
 
 class _CarriedLoss(nn.Module):
@@ -122,15 +123,18 @@ class LMLoop:
                     self.report(self.dev.first(_DEV_TOKENS_AT_CHECKPOINTS))
                     last_save = self.progress.seconds
 
-    def report(self, text: TokenRange) -> None:
-        if self.accelerator.is_main_process:
-            with self.accelerator.autocast():
-                scores = score_tokens(self.model, text)["directions"]
-            described = (
-                f"{way} {score['perplexity']:.3f} ({score['bits_per_character']:.3f} bits per character)"
-                for way, score in scores.items()
-            )
-            logger.info("Step %d: dev perplexity %s", self.progress.step, ", ".join(described))
+    def report(self, text: TokenRange) -> dict[str, Any]:
+        """The scores on `text`, in the main process."""
+        if not self.accelerator.is_main_process:
+            return {}
+        with self.accelerator.autocast():
+            scores = score_tokens(self.model, text)
+        described = (
+            f"{way} {score['perplexity']:.3f} ({score['bits_per_character']:.3f} bits per character)"
+            for way, score in scores["directions"].items()
+        )
+        logger.info("Step %d: dev perplexity %s", self.progress.step, ", ".join(described))
+        return scores
 
     def _share_done(self) -> float:
         return min(max(self.progress.step / self.max_steps, self.progress.seconds / self.max_seconds), 1.0)
@@ -161,6 +165,8 @@ class LMLoop:
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.progress.step += 1
+        if self.progress.step % self.arguments.logging_steps == 0:
+            self.progress.losses.append((self.progress.step, loss.item()))
         return loss
 
     def _save(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from huggingface_hub import HfApi, get_token
 from transformers import TrainingArguments
 
+from ..model_cards.card import copy_card
 from ..pipelines.loading import Location, load_pretrained
 
 logger = logging.getLogger(__name__)
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 def push(model: Location, repo_id: str, *, public: bool = False, token: str | None = None) -> str:
     """Upload the weights, tokenizer and code in one commit, and return the repository's address.
 
-    The model is saved afresh, so checkpoints, optimiser state and stray files stay behind. A `README.md` goes along.
+    The model is saved afresh, so checkpoints, optimiser state and stray files stay behind. The card goes along.
     A new repository is private unless `public` is set, and an existing one stays as it is.
     """
     loaded, tokenizer = load_pretrained(model)
@@ -33,10 +34,9 @@ def push(model: Location, repo_id: str, *, public: bool = False, token: str | No
     with TemporaryDirectory() as staging:
         loaded.save_pretrained(staging)
         tokenizer.save_pretrained(staging)
-        if (card := Path(model, "README.md")).is_file():
-            Path(staging, card.name).write_bytes(card.read_bytes())
         try:
             repository = api.create_repo(repo_id, private=not public, exist_ok=True)
+            copy_card(Path(model), Path(staging), repository.repo_id)
             api.upload_folder(repo_id=repository.repo_id, folder_path=staging, commit_message="Upload model")
         except Exception as error:  # The HTTP client's errors are of no standard class.
             raise OSError(f"Pushing to {repo_id} failed, and {model} is unchanged: {error}") from error

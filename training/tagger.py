@@ -17,6 +17,7 @@ from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
+from .reporting import finish_run
 from .run_folder import RunFolder
 from .tasks.tagging import Tagging, label_set
 from .trainer import TaskTrainer
@@ -66,6 +67,8 @@ def train_tagger(
     config: dict[str, Any] | None = None,
     lm_learning_rate: float = 2e-4,
     crf_learning_rate: float = 1e-2,
+    language: str | None = None,
+    card_examples: int = 0,
     **trainer_arguments: Any,
 ) -> TaggingPipeline:
     """Train a tagger, save the best one on `dev` in `output`, and return its pipeline.
@@ -80,6 +83,8 @@ def train_tagger(
         config: Options of `CharLMConfig`, such as `{"character_features": "bilstm"}` or `{"freeze_lm": False}`.
         lm_learning_rate: For an LM that is not frozen.
         crf_learning_rate: For the CRF's transitions.
+        language: Its code, such as `"en"`, for the card. Chinese is recognised.
+        card_examples: How many dev examples the card shows. By default it shows an invented one.
         trainer_arguments: Any of `transformers.TrainingArguments`.
     """
     if (lm is None) == (base is None):
@@ -93,6 +98,7 @@ def train_tagger(
         wanted = "a tagger on a character LM" if base else "a character LM"
         raise ValueError(f"{lm or base} is a {type(source).__name__}, not {wanted}.")
     task = Tagging()
+    named: dict[str, Any] = {"base": lm or base, "train": [train], "dev": dev}
     train, dev, _ = read_splits(train, dev, read_options, task.name)
     _report_unknown_characters(train, tokenizer)
 
@@ -112,7 +118,7 @@ def train_tagger(
             windows, dev_windows = with_lm_vectors(windows, embedder), with_lm_vectors(dev_windows, embedder)
         if not base:
             _fit_standardisation(model, windows, embedder)
-    TaskTrainer(
+    outcome = TaskTrainer(
         model,
         tokenizer,
         arguments,
@@ -124,7 +130,7 @@ def train_tagger(
         pretrained_parts=[source, model.word_vectors if word_vectors else None],
         learning_rates={"head.crf.": crf_learning_rate, "char_lm.": lm_learning_rate},
     ).run()
-    return load(output, device=arguments.device)
+    return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)
 
 
 def _static_vectors(

@@ -20,7 +20,7 @@ from ..configuration.saved_format import IGNORED_LABEL
 from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
-from .publishing import push_if_asked
+from .reporting import Outcome
 from .run_folder import RunFolder, fingerprint, weight_bytes
 from .sampling import LikeLengthSampler
 from .tasks.base import Example, Task
@@ -62,9 +62,10 @@ class TaskTrainer(Trainer):
         self._mean_labels = fmean(np.count_nonzero(example[task.label_field] != IGNORED_LABEL) for example in examples)
         self.learning_rates = learning_rates
         # The Trainer would upload every checkpoint, to a public repository.
-        self._given_arguments, arguments = arguments, copy.copy(arguments)
+        arguments = copy.copy(arguments)
         arguments.push_to_hub = False
         self._staging: Path | None = None
+        self._scores_at_step: dict[int, dict[str, Any]] = {}
         super().__init__(
             model,
             arguments,
@@ -78,14 +79,17 @@ class TaskTrainer(Trainer):
         if not arguments.disable_tqdm:
             self.add_callback(_ProgressBar)
 
-    def run(self) -> None:
+    def run(self) -> Outcome:
         """Train, from the folder's last checkpoint if it has one, and leave the best model in the folder."""
         with self.folder.locked():
             checkpoint = self.folder.resume_point(self._settings(), self.args.resume_from_checkpoint)
             with keeping_freed_memory():
                 self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
             self.folder.save_model(self.model, self.processing_class)
-        push_if_asked(self._given_arguments)
+        kept = (self.args.load_best_model_at_end and self.state.best_global_step) or self.state.global_step
+        scores = self._scores_at_step.get(kept) or ({} if self.args.eval_strategy == "no" else self._dev_scores())
+        losses = [(entry["step"], entry["loss"]) for entry in self.state.log_history if "loss" in entry]
+        return Outcome(scores, losses, kept)
 
     def collate(self, rows: list[Example]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
@@ -98,7 +102,7 @@ class TaskTrainer(Trainer):
         return {"parts": [pad_rows([rows[row] for row in part], padding, multiple_of=multiple) for part in parts]}
 
     def _settings(self) -> dict[str, Any]:
-        config = self.model.config.to_dict()
+        config, speller = self.model.config.to_dict(), getattr(self.processing_class, "speller", None)
         examples = (
             example[name].tobytes() for example in self.train_dataset for name in example if name != "lm_vectors"
         )
@@ -111,6 +115,7 @@ class TaskTrainer(Trainer):
             "user dictionary": fingerprint(
                 word.encode() for word in getattr(self.processing_class, "user_dictionary", ())
             ),
+            "words with vectors": fingerprint(word.encode() for word in speller.words) if speller else None,
             **{name: config[name] for name in self.model.config.option_names()},
             **{name: getattr(self.args, name) for name in _ORDER_ARGUMENTS},
         }
@@ -156,9 +161,7 @@ class TaskTrainer(Trainer):
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev set as `charword evaluate` will: by whole examples, however they are windowed."""
-        release_free_memory()
-        scores = self.task.score(load(self.model, self.processing_class), self.dev_windows, self.eval_dataset)
-        release_free_memory()
+        scores = self._scores_at_step[self.state.global_step] = self._dev_scores()
         main = self.task.main_score(self.model.config)
         metrics = {f"eval_{name}": value for name, value in scores.items() if isinstance(value, float)}
         metrics["eval_score"] = scores[main]
@@ -167,6 +170,12 @@ class TaskTrainer(Trainer):
         self.log(dict(metrics))
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
+
+    def _dev_scores(self) -> dict[str, Any]:
+        release_free_memory()
+        scores = self.task.score(load(self.model, self.processing_class), self.dev_windows, self.eval_dataset)
+        release_free_memory()
+        return scores
 
     def _get_output_dir(self, trial: Any) -> str:
         return str(self._staging or self.folder.path)

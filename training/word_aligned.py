@@ -6,7 +6,7 @@ from typing import Any
 from transformers import set_seed
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
-from ..pipelines.loading import Location, WordAlignedTokenizer, load, read_config
+from ..pipelines.loading import Location, WordAlignedTokenizer, read_config
 from ..pipelines.pipeline_base import BatchedPipeline
 from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
@@ -16,6 +16,7 @@ from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
 from .hardware import limit_kernel_caches
 from .lexicons import word_list_lexicons
+from .reporting import finish_run
 from .run_folder import RunFolder
 from .tasks.registry import TASKS
 from .trainer import TaskTrainer
@@ -44,6 +45,8 @@ def train_word_aligned(
     config: dict[str, Any] | None = None,
     head_learning_rate: float = 3e-4,
     crf_learning_rate: float = 1e-2,
+    language: str | None = None,
+    card_examples: int = 0,
     **trainer_arguments: Any,
 ) -> BatchedPipeline:
     """Train a model on the encoder `base`, save the best one on `dev` in `output`, and return its pipeline.
@@ -58,6 +61,8 @@ def train_word_aligned(
         config: Options of `BertWordAlignedConfig`, such as `{"use_crf": False}`.
         head_learning_rate: For the layers above the encoder, which start from nothing.
         crf_learning_rate: For the CRF's transitions, which hardly move at the encoder's rate.
+        language: Its code, such as `"en"`, for the card. Chinese is recognised.
+        card_examples: How many dev examples the card shows. By default it shows an invented one.
         trainer_arguments: Any of `transformers.TrainingArguments`. Its `learning_rate` is the encoder's.
     """
     limit_kernel_caches()
@@ -66,6 +71,7 @@ def train_word_aligned(
     given = SegmentationFiles(segmentations) if segmentations else None
     if segmenters is None:
         segmenters = given.names if given else DEFAULT_SEGMENTERS
+    named: dict[str, Any] = {"base": base, "train": [train], "dev": dev}
     train, dev, task_name = read_splits(train, dev, read_options, task)
     kind, config = TASKS[task_name], config or {}
     if task_name != "tagging" and any("crf" in option for option in config):
@@ -87,7 +93,7 @@ def train_word_aligned(
     set_seed(arguments.seed)
     options = {**kind.config_options(train), **config}
     model = kind.word_aligned_model.from_encoder(base, segmenters=tokenizer.segmenters, **options)
-    TaskTrainer(
+    outcome = TaskTrainer(
         model,
         tokenizer,
         arguments,
@@ -103,4 +109,4 @@ def train_word_aligned(
             "": head_learning_rate,
         },
     ).run()
-    return load(output, device=arguments.device)
+    return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)

@@ -58,10 +58,12 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
     python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
     assert hub.private == dict.fromkeys(folders, True) and hub.commits == dict.fromkeys(folders, 1)
     assert all(
-        name.endswith((".py", ".json", ".safetensors")) and "/" not in name
+        name.endswith((".py", ".json", ".safetensors", ".md", ".svg")) and "/" not in name
         for files in hub.files.values()
         for name in files
     )
+
+    assert all(f"\nMODEL = '{repo}'\n".encode() in files["README.md"] for repo, files in hub.files.items())
 
     jobs = [("use_tagger", f"me/{name}", text, corpus, tmp_path / name) for name, (_, text, corpus) in taggers.items()]
     jobs.append(("use_lm", "me/lm", "Anna visited New", en, tmp_path / "lm"))

@@ -22,6 +22,13 @@ def is_saved_dataset(folder: str | os.PathLike[str]) -> bool:
     return any(Path(folder, marker).exists() for marker in ("dataset_dict.json", "state.json"))
 
 
+def hub_id(data: object) -> str | None:
+    """The `owner/name` of data that was read from the Hub."""
+    if not isinstance(data, str) or Path(data).exists() or Path(data.rpartition(":")[0] or data).exists():
+        return None
+    return found["id"] if (found := _HUB_ID.fullmatch(data)) else None
+
+
 def find_dataset(data: str | os.PathLike[str], default_split: str) -> Dataset:
     """`folder[:split]`, a Parquet file, or `owner/name[/config][:split]` on the Hub. No dataset's script is run."""
     name = os.fspath(data)

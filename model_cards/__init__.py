@@ -1,0 +1,1 @@
+"""Model cards: the templates, and the code that fills them from a training run."""
