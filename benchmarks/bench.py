@@ -59,9 +59,16 @@ class Bench:
         )
 
     def report(
-        self, work: str, peer_name: str, peer: Result, ours: Result, precision: str = "", operations: float = 0
+        self,
+        work: str,
+        peer_name: str,
+        peer: Result,
+        ours: Result,
+        precision: str = "",
+        operations: float = 0,
+        **shape: int,
     ) -> None:
-        """`operations` are those of the matrix products that the work cannot do without."""
+        """`operations` are those of the products that the work cannot do without. `shape` is for `peak_rate`."""
         scores = f"{ours['score']:.2f} / {peer['score']:.2f}" if "score" in peer else ""
         cells = [
             work,
@@ -70,7 +77,7 @@ class Bench:
             f"{peer['seconds'] / ours['seconds']:.2f}×",
             f"{ours['seconds']:.3g} / {peer['seconds']:.3g}",
             f"{ours['megabytes']:.0f} / {peer['megabytes']:.0f}",
-            f"{operations / ours['seconds'] / peak_rate(precision):.0%}"
+            f"{operations / ours['seconds'] / peak_rate(precision, **shape):.0%}"
             if operations and has_kernel(precision)
             else "",
             scores,
@@ -83,7 +90,7 @@ HEADER = f"Pairs of figures are ours / the peer's.\n\n| {' | '.join(_COLUMNS)} |
 
 
 @cache
-def peak_rate(precision: str) -> float:
-    """The hardware's limit, in operations a second: that of one large product."""
-    product, inputs = Product(torch.randn(8192, 2048), precision), torch.rand(256, 2048)
-    return 2 * 256 * 2048 * 8192 / timed(lambda: product.of_bounded(inputs, 1))[0]
+def peak_rate(precision: str, rows: int = 256, size: int = 2048) -> float:
+    """The hardware's limit, in operations a second. With one row it is set by how fast the weights can be read."""
+    product, inputs = Product(torch.randn(4 * size, size), precision), torch.rand(rows, size)
+    return 2 * rows * 4 * size**2 / timed(lambda: product.of_bounded(inputs, 1), min_seconds=2)[0]

@@ -13,7 +13,7 @@ import charword
 
 PRECISIONS = ("fp32", "bf16", "int8")
 BERT = "google-bert/bert-base-chinese"
-_BERT_OPERATIONS_PER_TOKEN = 2 * (12 * 12 + 16) * 768**2
+BERT_OPERATIONS_PER_TOKEN = 2 * (12 * 12 + 16) * 768**2
 
 
 @cache
@@ -67,9 +67,8 @@ def _against_flair(
     for precision in precisions:
         ours = bench.job("ours", job, model=converted, texts=sentences, precision=precision)
         operations = _lm_operations(sentences, size, tagger=job == "tag")
-        bench.report(
-            f"{work}, {size} LM", f"Flair `{'predict' if job == 'tag' else job}`", peer, ours, precision, operations
-        )
+        name, shape = ("predict", {}) if job == "tag" else (job, {"rows": 1, "size": size})
+        bench.report(f"{work}, {size} LM", f"Flair `{name}`", peer, ours, precision, operations, **shape)
 
 
 def char_lm_corpus(bench: Bench) -> None:
@@ -112,7 +111,7 @@ def word_aligned(bench: Bench) -> None:
         ("`forward` on 8 sentences", "forward", sorted(texts, key=len)[128:136], ("fp32",)),
     ):
         peer = bench.job("bert_peer", job, model=plain, texts=part)
-        operations = _BERT_OPERATIONS_PER_TOKEN * sum(len(text) + 2 for text in part)
+        operations = BERT_OPERATIONS_PER_TOKEN * sum(len(text) + 2 for text in part)
         for precision in precisions:
             ours = bench.job("ours", job, model=model, texts=part, precision=precision)
             bench.report(f"{work}, word-aligned", "Plain BERT, stock", peer, ours, precision, operations)

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_MIN_SECONDS = 6
 
-
-def timed(work: Callable[[], Any], warm_up: Callable[[], Any] | None = None) -> tuple[float, Any]:
+def timed(
+    work: Callable[[], Any], warm_up: Callable[[], Any] | None = None, min_seconds: float = 6
+) -> tuple[float, Any]:
     """The median time of as many runs as fill a few seconds, and the last result."""
     (warm_up or work)()
     times: list[float] = []
-    while sum(times) < _MIN_SECONDS:
+    while sum(times) < min_seconds:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)

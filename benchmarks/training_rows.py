@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 from bench import Bench
-from inference_rows import BERT, bert_taggers, msra
+from inference_rows import BERT, BERT_OPERATIONS_PER_TOKEN, bert_taggers, msra
 
 import charword
 from charword.configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
@@ -44,7 +44,11 @@ def word_aligned_training(bench: Bench) -> None:
     sentences = charword.read_corpus(train)["tokens"][:]
     peer = bench.job("bert_peer", "train", model=bert_taggers(bench)[0], sentences=sentences, output="plain-run")
     ours = bench.job("ours", "train_word_aligned", train=train, dev=dev, output="our-run")
-    bench.report("Word-aligned training, one epoch of Weibo", "Plain BERT, stock Trainer", peer, ours)
+    operations = 3 * BERT_OPERATIONS_PER_TOKEN * sum(len(tokens) + 2 for tokens in sentences)
+    precision = "bf16" if has_instructions("bf16") else "fp32"
+    bench.report(
+        "Word-aligned training, one epoch of Weibo", "Plain BERT, stock Trainer", peer, ours, precision, operations
+    )
 
 
 def lm_training(bench: Bench) -> None:

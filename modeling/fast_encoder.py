@@ -67,7 +67,7 @@ def fast_states(
     # The softmax is faster in fp32, but training has to keep its result.
     softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype
     product_dtype = attention_dtype(encoder.get_input_embeddings().weight, softmax_dtype)
-    repeats = -len(tokens) % _ROW_MULTIPLE if len(input_ids) > 1 else 0  # One sentence would notice the extra rows.
+    repeats = -len(tokens) % _ROW_MULTIPLE if len(tokens) > 8 * _ROW_MULTIPLE else 0
     packing = _Packing(
         torch.cat([tokens, tokens[-1:].expand(repeats)]),
         (attended.flatten().cumsum(0) - 1).clamp(min=0).view_as(attended),

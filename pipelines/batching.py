@@ -1,13 +1,18 @@
 """Groups sequences of like length, so that little work goes into padding."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from math import gcd
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ..configuration.saved_format import IGNORED_LABEL
+
 Item = TypeVar("Item")
+
+_LENGTH_MULTIPLE = 8
 
 
 def chunked(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -34,16 +39,20 @@ def batches_by_length(lengths: Sequence[int], *, max_tokens: int, max_rows: int 
         start = end
 
 
-def pad_rows(
-    rows: Sequence[Mapping[str, np.ndarray]], padding: Mapping[str, int], *, multiple_of: int = 1
-) -> dict[str, Tensor]:
-    """Stack each field of `rows`, padded on the right with its value in `padding`, or else with 0."""
+def pad_rows(rows: Sequence[Mapping[str, np.ndarray]], tokenizer: Any, *, exact_up_to: int = 0) -> dict[str, Tensor]:
+    """Stack each field of `rows`, padded on the right.
+
+    Each new shape costs a compiled kernel and its memory, so a length above `exact_up_to` is rounded up.
+    """
+    padding = {"input_ids": tokenizer.pad_token_id, "labels": IGNORED_LABEL}
+    multiple = gcd(_LENGTH_MULTIPLE, tokenizer.model_max_length)
     batch = {}
     for name, first in rows[0].items():
         if not first.ndim:  # One value for each row, such as its class
             batch[name] = torch.from_numpy(np.stack([row[name] for row in rows]).astype(np.int64))
             continue
-        width = -(-max(1, *(len(row[name]) for row in rows)) // multiple_of) * multiple_of
+        width = max(1, *(len(row[name]) for row in rows))
+        width += -width % multiple if width > exact_up_to else 0
         dtype = np.int64 if first.dtype.kind == "i" else first.dtype
         padded = np.full((len(rows), width, *first.shape[1:]), padding.get(name, 0), dtype=dtype)
         for target, row in zip(padded, rows, strict=True):

@@ -13,6 +13,8 @@ from .memory import release_free_memory, reuse_freed_blocks
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
 _TOKENS_SORTED_TOGETHER = 200_000
+# Up to this length, padding would cost more than further shapes do.
+_SHORT_TEXT_TOKENS = 128
 
 
 class BatchedPipeline(Pipeline):
@@ -73,13 +75,13 @@ class BatchedPipeline(Pipeline):
         """Each window with its values, in order."""
         max_rows = batch_size or self._batch_size
         max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
-        padding = {"input_ids": self.tokenizer.pad_token_id}
         for number, chunk in enumerate(chunked(windows, _TOKENS_SORTED_TOGETHER, _num_tokens)):
             if number:
                 release_free_memory()
             results = {}
             for batch in batches_by_length(list(map(_num_tokens, chunk)), max_tokens=max_tokens, max_rows=max_rows):
-                values = self._infer(pad_rows([chunk[index].inputs for index in batch], padding))
+                rows = [chunk[index].inputs for index in batch]
+                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS))
                 results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
             yield from ((window, results[index]) for index, window in enumerate(chunk))
 

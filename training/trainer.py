@@ -4,7 +4,6 @@ import copy
 import json
 import logging
 from collections.abc import Mapping
-from math import gcd
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -93,13 +92,10 @@ class TaskTrainer(Trainer):
 
     def collate(self, rows: list[Example]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
-        padding = {"input_ids": self.processing_class.pad_token_id, "labels": IGNORED_LABEL}
         lengths = [len(row["input_ids"]) for row in rows]
         max_tokens = self.model.training_tokens if self.args.use_cpu else len(rows) * max(lengths)
-        # Each new shape costs a compiled kernel and its memory, so lengths are rounded up.
-        multiple = gcd(8, self.processing_class.model_max_length)
         parts = batches_by_length(lengths, max_tokens=max_tokens)
-        return {"parts": [pad_rows([rows[row] for row in part], padding, multiple_of=multiple) for part in parts]}
+        return {"parts": [pad_rows([rows[row] for row in part], self.processing_class) for part in parts]}
 
     def _settings(self) -> dict[str, Any]:
         config, speller = self.model.config.to_dict(), getattr(self.processing_class, "speller", None)
