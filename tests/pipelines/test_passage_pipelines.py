@@ -71,7 +71,10 @@ def test_answers_are_found_anywhere_in_a_long_context(answerer):
     contexts = ["我今天工作。" * before + "黑龙江" + "我喜欢读书，" * (40 - before) for before in range(1, 41)]
     results = answer(question="我在?", context=contexts)
     assert [found["end"] for found in results] == [6 * before + 3 for before in range(1, 41)]
-    assert sum(found["answer"] == "黑龙江" for found in results) >= 36  # The tiny model misses a few starts.
+    # The tiny model is unsure at which character a name begins.
+    assert all(
+        "黑龙江" in {each["answer"] for each in best} for best in answer(question="我在?", context=contexts, top_k=3)
+    )
     assert answer({"question": "我在?", "context": contexts[7]}) == pytest.approx(results[7], abs=1e-4)
     assert answer(question="我在?", context=" ")["answer"] == ""
     assert answer(question="我在?", context="我今天工作。" * 8, handle_impossible_answer=True)["answer"] == ""

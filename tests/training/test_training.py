@@ -112,7 +112,7 @@ def test_the_frozen_lm_reads_each_sentence_once(on_disk, tagger_options, tmp_pat
     monkeypatch.setattr(vector_cache, "cached_assets_path", lambda *names: tmp_path)
     options = {**tagger_options, "num_train_epochs": 2}
     first, second = (charword.train_tagger(**options, output=tmp_path / name) for name in "ab")
-    assert sum(rows) == 2 * (400 + 40) * (1 if on_disk else 2)
+    assert sum(rows) == 2 * ((400 + 40) * (1 if on_disk else 2) + 2)  # Each run's card has one example.
     torch.testing.assert_close(first.model.state_dict(), second.model.state_dict())
 
     unfrozen = charword.train_tagger(**{**options, "config": {"freeze_lm": False}}, max_steps=3, output=tmp_path / "c")
