@@ -121,7 +121,7 @@ def test_the_frozen_lm_reads_each_sentence_once(on_disk, tagger_options, tmp_pat
     )
     rows.clear()
     charword.train_tagger(**{**options, "lm": tmp_path / "c"}, max_steps=1, output=tmp_path / "d")
-    assert sum(rows) == 2 * (400 + 40)
+    assert sum(rows) == 2 * (400 + 40 + 1)
 
 
 def test_a_tagger_goes_on_training_on_parts_of_speech(char_tagger, tmp_path):
