@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from .dropout import FastDropout
 from .kernels import FastLinear, attention_dtype, fast_precision, side_by_side
-from .ragged import attended_tokens
+from .ragged import attended_tokens, packed_places
 
 # Their layers are BERT's under other names.
 _MODEL_TYPES = ("bert", "ernie", "roberta", "xlm-roberta")
@@ -63,14 +63,14 @@ def fast_states(
     """The encoder's `last_hidden_state`, [batch, length, hidden]. That of padding has no meaning."""
     embedded = encoder.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
     attended = attended_tokens(input_ids, attention_mask)
-    tokens = attended.flatten().nonzero()[:, 0]
+    tokens, rows = packed_places(attended)
     # The softmax is faster in fp32, but training has to keep its result.
     softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype
     product_dtype = attention_dtype(encoder.get_input_embeddings().weight, softmax_dtype)
     repeats = -len(tokens) % _ROW_MULTIPLE if len(tokens) > 8 * _ROW_MULTIPLE else 0
     packing = _Packing(
         torch.cat([tokens, tokens[-1:].expand(repeats)]),
-        (attended.flatten().cumsum(0) - 1).clamp(min=0).view_as(attended),
+        rows,
         (~attended[:, None, None]).to(softmax_dtype) * torch.finfo(softmax_dtype).min,
     )
     states = packing.pack(embedded)

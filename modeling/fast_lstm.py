@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from .kernels import affine, cached_product, fast_precision, forget_products
 from .prefix_tree import prefix_tree
-from .ragged import length_mask, mirrored, reverse, take
+from .ragged import length_mask, mirrored, packed_places, reverse, take
 
 # With fewer multiplications in a step than this, the Python loop costs more than its faster products save.
 _MIN_STEP_WORK = 4 * 512 * 512 * 4
@@ -49,10 +49,8 @@ class FastLSTM(nn.LSTM):
         # The inputs' share of the gates is one product for all steps: a table with a row for each distinct input.
         bias = self.bias_ih_l0 + self.bias_hh_l0
         if embedding is None:
-            mask = length_mask(lengths, inputs.shape[1])
-            rows = mask.flatten().cumsum(0).view_as(mask) - 1
-            tokens = mask.flatten().nonzero()[:, 0].split(_ROWS_AT_ONCE)
-            parts = (inputs.flatten(0, 1).index_select(0, part) for part in tokens)
+            tokens, rows = packed_places(length_mask(lengths, inputs.shape[1]))
+            parts = (inputs.flatten(0, 1).index_select(0, part) for part in tokens.split(_ROWS_AT_ONCE))
             table = torch.cat([affine(self, "weight_ih_l0", part, bias, precision) for part in parts])
         else:
             distinct, rows = inputs.unique(return_inverse=True)

@@ -14,6 +14,14 @@ def length_mask(lengths: Tensor, width: int) -> Tensor:
     return torch.arange(width, device=lengths.device) < lengths[:, None]
 
 
+def packed_places(mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Where `mask` is true once it is flattened, [count], and each position's rank among those, [batch, length].
+
+    A false position has a neighbour's rank.
+    """
+    return mask.flatten().nonzero()[:, 0], (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
+
+
 def true_positions(mask: Tensor) -> tuple[Tensor, Tensor]:
     """Where each row of `mask` is true, as left-aligned positions [batch, most], and how many there are [batch].
 

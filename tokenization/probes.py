@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 from .segmenter_adapters import Segmenter
-from .word_boundaries import cut_at, locate_words
+from .word_boundaries import cut_with
 
 # Names, ambiguous strings, numbers, Latin words, slang and traditional characters.
 _SENTENCES = (
@@ -17,13 +17,13 @@ _SENTENCES = (
 
 
 def record_probes(segmenter: Segmenter) -> list[list[str]]:
-    return [_cut(segmenter, sentence) for sentence in _SENTENCES]
+    return [cut_with(segmenter, sentence) for sentence in _SENTENCES]
 
 
 def check_probes(name: str, segmenter: Segmenter, probes: Sequence[list[str]]) -> None:
     """A warning and no error, since a few moved boundaries need not change a model's results."""
     for saved in probes:
-        if (words := _cut(segmenter, "".join(saved))) != saved:
+        if (words := cut_with(segmenter, "".join(saved))) != saved:
             warnings.warn(
                 f"The segmenter {name!r} no longer cuts text as it did when this model was trained, so results may be "
                 f"worse. It gave {'/'.join(saved)} and now gives {'/'.join(words)}. Install the version that the model "
@@ -31,7 +31,3 @@ def check_probes(name: str, segmenter: Segmenter, probes: Sequence[list[str]]) -
                 stacklevel=2,
             )
             return
-
-
-def _cut(segmenter: Segmenter, text: str) -> list[str]:
-    return cut_at(text, locate_words(text, segmenter(text)))

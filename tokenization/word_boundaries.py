@@ -1,6 +1,6 @@
 """Finds where words begin in the original text, as character offsets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 from unicodedata import east_asian_width
@@ -46,6 +46,11 @@ def _differences(first: str, second: str) -> Iterator[tuple[str, int, int, int, 
 def cut_at(text: str, starts: Iterable[int]) -> list[str]:
     """The words that begin at `starts`. Together they are the whole text."""
     return [text[start:end] for start, end in pairwise(sorted({0, *starts, len(text)}))]
+
+
+def cut_with(segmenter: Callable[[str], Iterable[str]], text: str) -> list[str]:
+    """The segmenter's words as they stand in `text`."""
+    return cut_at(text, locate_words(text, segmenter(text)))
 
 
 def join_words(words: Sequence[str]) -> tuple[str, list[int]]:

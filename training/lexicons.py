@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 from ..pipelines.loading import Location
 from ..tokenization.lexicon import Lexicon
 from ..tokenization.segmenter_adapters import Segmenter
-from ..tokenization.word_boundaries import cut_at, locate_words
+from ..tokenization.word_boundaries import cut_with
 from ..tokenization.word_sources import WordSources, names_file
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data
@@ -101,4 +101,4 @@ def _found_words(segmenter: str | Segmenter, lines: Iterable[str]) -> Iterator[s
         sources = WordSources.create([segmenter], {})
         segmenter = sources.segmenter(sources.names[0])
     for line in tqdm(lines, "Segmenting", leave=False, unit=" lines", disable=None):
-        yield from cut_at(line, locate_words(line, segmenter(line)))
+        yield from cut_with(segmenter, line)
