@@ -31,9 +31,10 @@ class Bench:
         self.flair_models: Path = options.flair_models
         torch.set_num_threads(options.threads)
 
-    def command(self, *command: object, expected_status: int = 0) -> Result:
+    def command(self, *command: object, expected_status: int = 0, cuda: bool = False) -> Result:
         """The whole time and the peak memory of a command."""
-        environment = {**os.environ, "OMP_NUM_THREADS": str(self.options.threads), "CUDA_VISIBLE_DEVICES": ""}
+        environment = {**os.environ, "OMP_NUM_THREADS": str(self.options.threads)}
+        environment |= {} if cuda else {"CUDA_VISIBLE_DEVICES": ""}
         start = time.perf_counter()
         finished = subprocess.run(
             [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)],
@@ -49,14 +50,13 @@ class Bench:
             "megabytes": int(finished.stdout) / (1e6 if sys.platform == "darwin" else 1e3),
         }
 
-    def job(self, side: str, name: str, **arguments: object) -> Result:
+    def job(self, side: str, name: str, *, cuda: bool = False, **arguments: object) -> Result:
         """Call the function `name` of the module `side`."""
         file = self.folder / "job.json"
         file.write_text(json.dumps([name, arguments], default=str))
         python = self.options.flair_python if side == "flair_peer" else sys.executable
-        return self.command(python, Path(__file__).resolve().with_name(f"{side}.py"), file) | json.loads(
-            file.read_text()
-        )
+        measured = self.command(python, Path(__file__).resolve().with_name(f"{side}.py"), file, cuda=cuda)
+        return measured | json.loads(file.read_text())
 
     def report(
         self,

@@ -12,9 +12,9 @@ from transformers import AutoTokenizer
 _ONNX_BATCH = 16
 
 
-def tag(model: str, texts: list[str]) -> dict[str, Any]:
+def tag(model: str, texts: list[str], **options: Any) -> dict[str, Any]:
     # Without a stride the stock pipeline would skip all but the beginning of a long text.
-    options = {"stride": 64} if max(map(len, texts)) > 510 else {}
+    options |= {"stride": 64} if max(map(len, texts)) > 510 else {}
     tagger = transformers.pipeline("token-classification", model, aggregation_strategy="simple", **options)
     return {"seconds": timed(lambda: tagger(texts), lambda: tagger(texts[0][:50]))[0]}
 

@@ -120,6 +120,19 @@ def word_aligned(bench: Bench) -> None:
             bench.report(f"{work}, word-aligned", "Plain BERT, ONNX Runtime int8", onnx, ours, "int8", operations)
 
 
+def cuda(bench: Bench) -> None:
+    if not torch.cuda.is_available():
+        return
+    (plain, model), texts = bert_taggers(bench), msra(bench) * 2
+    for precision, name, options in (
+        ("fp32", "Plain BERT, stock", {}),
+        ("bf16", "Plain BERT, stock, bf16, batches of 64", {"dtype": "bfloat16", "batch_size": 64}),
+    ):
+        peer = bench.job("bert_peer", "tag", cuda=True, model=plain, texts=texts, **options)
+        ours = bench.job("ours", "tag", cuda=True, model=model, texts=texts, precision=precision)
+        bench.report("Tagging MSRA on CUDA, word-aligned", name, peer, ours, precision)
+
+
 def reading(bench: Bench) -> None:
     file = bench.folder / "msra.txt"
     file.write_bytes(gzip.decompress((bench.data / "msra_ner/msra_train_bio.gz").read_bytes()))

@@ -19,6 +19,7 @@ GROUPS = {
     "char-lm-document": inference_rows.char_lm_document,
     "start-up": inference_rows.start_up,
     "word-aligned": inference_rows.word_aligned,
+    "cuda": inference_rows.cuda,
     "reading": inference_rows.reading,
     "word-aligned-training": training_rows.word_aligned_training,
     "lm-training": training_rows.lm_training,

@@ -27,15 +27,18 @@ def source_name(segmenter: str | os.PathLike[str]) -> str:
 
 
 class BertWordAlignedConfig(CharwordConfig):
-    """The paper's form is `pooling_axis="queries", fuse_encoder=False, use_relu=False`, and that of its authors' code
-    is `pooling_axis="keys", fuse_encoder=True, use_relu=True`. See `CharwordConfig` for the CRF's options.
+    """The paper's form is `pooling_axis="queries", fusion="sources"`, and that of its authors' code is
+    `pooling_axis="keys", fusion="with-encoder", use_relu=True`. Neither has `word_places`. See `CharwordConfig` for the
+    CRF's options.
 
     Args:
         encoder_config: The config of any BERT-like encoder.
         segmenters: One name for each source of word boundaries. With none, the model is the plain encoder.
-        num_word_heads: Attention heads for each source.
+        num_word_heads: Attention heads for each source. With 0 there is no word-aligned attention.
+        word_places: Whether each token's embedding is told its place in each source's word.
         pooling_axis: `"queries"` makes a word's tokens attend alike; `"keys"` has them attended to alike.
-        fuse_encoder: Whether the encoder's own states are fused with the sources.
+        fusion: `"sources"` is Σ tanh(Hₘ W). `"with-encoder"` adds tanh(H W) for the encoder's own states H.
+            `"residual"` adds H itself, and starts W at 0, so that training starts from the plain encoder.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
         reads_pairs: Whether a classifier was trained on pairs of texts, where that is known.
@@ -66,7 +69,8 @@ class BertWordAlignedConfig(CharwordConfig):
     segmenters: Sequence[str] = DEFAULT_SEGMENTERS
     num_word_heads: int = 1
     pooling_axis: str = "queries"
-    fuse_encoder: bool = True
+    fusion: str = "with-encoder"
+    word_places: bool = False
     use_relu: bool = False
     dropout: float = 0.1
     reads_pairs: bool | None = None
@@ -84,5 +88,6 @@ class BertWordAlignedConfig(CharwordConfig):
     def check_options(self) -> None:
         super().check_options()
         self._check_choice("pooling_axis", "queries", "keys")
-        if self.num_word_heads < 1 or self.hidden_size % self.num_word_heads:
+        self._check_choice("fusion", "sources", "with-encoder", "residual")
+        if self.num_word_heads < 0 or self.hidden_size % (self.num_word_heads or 1):
             raise ValueError(f"{self.num_word_heads} heads do not divide the hidden size of {self.hidden_size}.")

@@ -12,6 +12,8 @@ from .ragged import length_mask, reverse, take, true_positions
 
 # Finite, because the gradient of a log-sum-exp over nothing but minus infinity is NaN.
 _FORBIDDEN = -1e9
+# Pairing does this many times the arithmetic of stepping.
+_MAX_STATES_IN_PAIRS = 128
 
 
 class _Potentials(NamedTuple):
@@ -43,15 +45,15 @@ class CRF(nn.Module):
         positions, lengths = true_positions(labels != IGNORED_LABEL)
         mask = length_mask(lengths, positions.shape[1])
         last = (lengths - 1).clamp(min=0)[:, None]
-        emissions, start, transitions, end = self._potentials(take(emissions, positions), rules)
+        emissions, start, transitions, end = potentials = self._potentials(take(emissions, positions), rules)
         states = self._gold_states(take(labels, positions).masked_fill(~mask, 0), mask, rules)
 
         steps = torch.cat([start[states[:, :1]], transitions[states[:, :-1], states[:, 1:]]], dim=1)
         steps = steps + emissions.gather(2, states[..., None])[..., 0]  # [batch, length]
         path_score = steps.masked_fill(~mask, 0).sum(1) + end[take(states, last)[:, 0]]
 
-        forward = _messages(emissions[None], start, transitions, best=False)[0] + emissions
-        log_partition = (take(forward, last)[:, 0] + end).logsumexp(1)
+        in_pairs = emissions.is_cuda and self.num_states <= _MAX_STATES_IN_PAIRS
+        log_partition = (log_partition_in_pairs if in_pairs else log_partition_in_steps)(potentials, lengths)
         return (log_partition - path_score).clamp(min=0).masked_fill(lengths == 0, 0)
 
     def marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
@@ -106,6 +108,34 @@ class CRF(nn.Module):
         if self.marks_ends:
             states = states + self.num_labels * (rules.is_entity[labels] & ~functional.pad(linked, (0, 1)))
         return states
+
+
+def log_partition_in_steps(potentials: _Potentials, lengths: Tensor) -> Tensor:
+    """The forward algorithm: the score of all paths together, [batch]."""
+    emissions, start, transitions, end = potentials
+    forward = _messages(emissions[None], start, transitions, best=False)[0] + emissions
+    return (take(forward, (lengths - 1).clamp(min=0)[:, None])[:, 0] + end).logsumexp(1)
+
+
+def log_partition_in_pairs(potentials: _Potentials, lengths: Tensor) -> Tensor:
+    """The same in log(length) rounds, for a GPU, on which each step costs the launch of several kernels.
+
+    The sum over paths is a product of one matrix for each step, so neighbours can be multiplied side by side. It runs
+    on probabilities, in double precision and rescaled each round.
+    """
+    emissions, start, transitions, end = (scores.double() for scores in potentials)
+    identity = torch.eye(len(start), dtype=torch.double, device=start.device)
+    rounds = max(emissions.shape[1] - 2, 0).bit_length()
+    later = functional.pad(emissions[:, 1:], (0, 0, 0, 2**rounds - emissions.shape[1] + 1))
+    is_step = length_mask(lengths - 1, 2**rounds)[..., None, None]
+    products = torch.where(is_step, transitions.exp() * later.exp()[:, :, None], identity)  # [batch, steps, from, to]
+    log_scale = torch.zeros_like(lengths, dtype=torch.double)
+    for _ in range(rounds):
+        products = torch.matmul(*products.unflatten(1, (-1, 2)).unbind(2))
+        scales = products.detach().amax((2, 3), keepdim=True)
+        products, log_scale = products / scales, log_scale + scales.log().sum((1, 2, 3))
+    total = ((start + emissions[:, 0]).exp()[:, :, None] * products[:, 0] * end.exp()).sum((1, 2))
+    return (total.log() + log_scale).to(potentials.emissions.dtype)
 
 
 def _combine(scores: Tensor, dim: int, best: bool) -> Tensor:

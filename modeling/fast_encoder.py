@@ -40,11 +40,12 @@ def use_fast_modules(encoder: nn.Module) -> None:
 
 def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
     """Whether `fast_states` is faster now, and nothing expects the encoder's own layers to be called."""
-    config, weight = encoder.config, encoder.get_input_embeddings().weight
+    if (config := encoder.config).model_type not in _MODEL_TYPES:
+        return False
+    weight = encoder.get_input_embeddings().weight
     is_cpu_training = encoder.training and weight.is_cpu and not torch.compiler.is_compiling()
     return (
-        config.model_type in _MODEL_TYPES
-        and (is_cpu_training or fast_precision(weight) is not None)
+        (is_cpu_training or fast_precision(weight) is not None)
         and (attention_mask is None or (attention_mask.ndim == 2 and bool(attention_mask.any())))
         and not (config.is_decoder or config.output_hidden_states or config.output_attentions)
         and not any(
@@ -57,12 +58,9 @@ def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
     )
 
 
-def fast_states(
-    encoder: Any, input_ids: Tensor, attention_mask: Tensor | None, token_type_ids: Tensor | None
-) -> Tensor:
-    """The encoder's `last_hidden_state`, [batch, length, hidden]. That of padding has no meaning."""
-    embedded = encoder.embeddings(input_ids=input_ids, token_type_ids=token_type_ids)
-    attended = attended_tokens(input_ids, attention_mask)
+def fast_states(encoder: Any, embedded: Tensor, attention_mask: Tensor | None) -> Tensor:
+    """From the output of the encoder's embeddings to its `last_hidden_state`. That of padding has no meaning."""
+    attended = attended_tokens(embedded, attention_mask)
     tokens, rows = packed_places(attended)
     # The softmax is faster in fp32, but training has to keep its result.
     softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype

@@ -282,6 +282,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         labels: Tensor | None = None,
         lm_vectors: Tensor | None = None,
         output_probabilities: bool = False,
+        loss_only: bool = False,
     ) -> TaggerOutput:
         """
         Args:
@@ -289,6 +290,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             word_vector_ids: [batch, tokens], from the tokenizer of a model with static word vectors.
             labels: [batch, tokens], on each word's first token, with -100 elsewhere.
             lm_vectors: [batch, units, size], what `char_lm.embed` gives for these inputs, if it is already known.
+            loss_only: Skips the decoding, which a training step does not need.
         """
         if token_roles is None or (self.word_vectors is not None and word_vector_ids is None):
             raise ValueError("The tagger needs all the fields that its `CharLMTokenizer` gives.")
@@ -311,4 +313,4 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             states = self.input_dropout(self.projection(states))
         for layer in self.layers:
             states = self.output_dropout(layer(states, units.counts))
-        return TaggerOutput(**self.head(states, units, labels, output_probabilities))
+        return TaggerOutput(**self.head(states, units, labels, output_probabilities, loss_only))

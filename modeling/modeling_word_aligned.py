@@ -17,7 +17,7 @@ from .modeling_base import CharwordPreTrainedModel
 from .ragged import attended_tokens, take
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
-from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention
+from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention, WordPlaces
 
 
 class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
@@ -56,6 +56,8 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
         init_crf(module)
         if isinstance(module, WordAlignedAttention):
             initialization.constant_(module.max_share, INITIAL_MAX_SHARE)
+        elif getattr(module, "starts_at_zero", False):
+            initialization.zeros_(module.weight)
 
 
 class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
@@ -65,10 +67,15 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
         super().__init__(config)
         config.check_options()
         self.encoder = _adapted(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
-        self.word_attention = MultiSourceAttention(config) if config.segmenters else None
+        self.word_places = (
+            WordPlaces(len(config.segmenters), self.get_input_embeddings().embedding_dim)
+            if config.segmenters and config.word_places
+            else None
+        )
+        self.word_attention = MultiSourceAttention(config) if config.segmenters and config.num_word_heads else None
         self.post_init()
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> Any:
         return self.encoder.get_input_embeddings()
 
     def set_input_embeddings(self, value: nn.Module) -> None:
@@ -82,33 +89,43 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
         token_type_ids: Tensor | None = None,
         segmenter_word_ids: Tensor | None = None,
         token_roles: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
         **kwargs: Any,
     ) -> BaseModelOutput:
         """
         Args:
             segmenter_word_ids: [batch, tokens, segmenters], each token's word, counted from 1 with 0 for padding.
             token_roles: Read by the tagger alone, and accepted so that a tokenizer's output can be passed whole.
-            kwargs: For the encoder, such as `inputs_embeds` or `output_hidden_states`.
+            kwargs: For the encoder, such as `output_hidden_states`.
         """
+        tokens = {"input_ids": input_ids} if inputs_embeds is None else {"inputs_embeds": inputs_embeds}
+        self._check_word_ids(segmenter_word_ids, *tokens.values())
+        if self.word_places is not None:
+            embedded = self.get_input_embeddings()(input_ids) if inputs_embeds is None else inputs_embeds
+            tokens = {"inputs_embeds": embedded + self.word_places(segmenter_word_ids)}
+        if token_type_ids is not None:  # Not every encoder has the argument.
+            tokens["token_type_ids"] = token_type_ids
         asks_for_more = any(value is not None and value is not False for value in kwargs.values())
-        if input_ids is not None and not asks_for_more and has_fast_path(self.encoder, attention_mask):
-            encoded = BaseModelOutput(fast_states(self.encoder, input_ids, attention_mask, token_type_ids))
+        if not asks_for_more and has_fast_path(self.encoder, attention_mask):
+            encoded = BaseModelOutput(fast_states(self.encoder, self.encoder.embeddings(**tokens), attention_mask))
         else:
-            if token_type_ids is not None:  # Not every encoder has the argument.
-                kwargs["token_type_ids"] = token_type_ids
-            encoded = self.encoder(input_ids=input_ids, attention_mask=attention_mask, return_dict=True, **kwargs)
+            encoded = self.encoder(**tokens, attention_mask=attention_mask, return_dict=True, **kwargs)
         states = encoded.last_hidden_state
         if self.word_attention is not None:
-            expected = (*states.shape[:2], len(self.config.segmenters))
-            if segmenter_word_ids is None or segmenter_word_ids.shape != expected:
-                raise ValueError(
-                    f"Expected `segmenter_word_ids` of shape {list(expected)}, from a `WordAlignedTokenizer` with the "
-                    f"segmenters {list(self.config.segmenters)}."
-                )
             states = self.word_attention(states, segmenter_word_ids)
         return BaseModelOutput(
             last_hidden_state=states, hidden_states=encoded.hidden_states, attentions=encoded.attentions
         )
+
+    def _check_word_ids(self, word_ids: Tensor | None, tokens: Tensor | None) -> None:
+        if tokens is None:
+            raise ValueError("Give `input_ids` or `inputs_embeds`.")
+        expected = (*tokens.shape[:2], len(self.config.segmenters))
+        if self.config.segmenters and (word_ids is None or word_ids.shape != expected):
+            raise ValueError(
+                f"Expected `segmenter_word_ids` of shape {list(expected)}, from a `WordAlignedTokenizer` with the "
+                f"segmenters {list(self.config.segmenters)}."
+            )
 
 
 class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
@@ -131,12 +148,14 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         token_roles: Tensor | None = None,
         labels: Tensor | None = None,
         output_probabilities: bool = False,
+        loss_only: bool = False,
         **kwargs: Any,
     ) -> TaggerOutput:
         """
         Args:
             token_roles: [batch, tokens], from the tokenizer. Without them, every attended token is tagged on its own.
             labels: [batch, tokens], on each word's first token, with -100 elsewhere.
+            loss_only: Skips the decoding, which a training step does not need.
         """
         encoded = self.word_aligned(
             input_ids, attention_mask, token_type_ids, segmenter_word_ids, return_dict=True, **kwargs
@@ -145,7 +164,8 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         if token_roles is None:
             token_roles = attended_tokens(states, attention_mask).long() * TokenRole.WORD
         units = Units.from_roles(token_roles)
-        tagged = self.head(self.dropout(take(states, units.first_tokens)), units, labels, output_probabilities)
+        features = self.dropout(take(states, units.first_tokens))
+        tagged = self.head(features, units, labels, output_probabilities, loss_only)
         return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
 
 

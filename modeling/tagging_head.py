@@ -44,19 +44,27 @@ class TaggingHead(nn.Module):
         self.classifier = nn.Linear(input_size, self.crf.num_states if self.crf else config.num_labels)
 
     def forward(
-        self, features: Tensor, units: Units, labels: Tensor | None = None, output_probabilities: bool = False
+        self,
+        features: Tensor,
+        units: Units,
+        labels: Tensor | None = None,
+        output_probabilities: bool = False,
+        loss_only: bool = False,
     ) -> dict[str, Tensor | None]:
         """The fields of a `TaggerOutput`, from `features` [batch, units, size] and `labels` [batch, tokens]."""
         rules = label_rules(self.config.labels, features.device)
         emissions = self.classifier(features)
         emissions = emissions.to(torch.promote_types(emissions.dtype, torch.float32))
+        loss = None if labels is None else self._loss(emissions, _unit_labels(labels, units, rules), rules)
+        if loss_only:
+            return {"loss": loss}
         logits = self.crf.max_marginals(emissions, units.counts, rules) if self.crf else emissions
         probabilities = None
         if output_probabilities:
             probabilities = self.crf.marginals(emissions, units.counts, rules) if self.crf else emissions.softmax(2)
             probabilities = take(probabilities, units.of_tokens)
         return {
-            "loss": None if labels is None else self._loss(emissions, _unit_labels(labels, units, rules), rules),
+            "loss": loss,
             "logits": _token_logits(logits.clamp(min=RULED_OUT_LOGIT), units, rules),
             "probabilities": probabilities,
         }

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
 from .dropout import FastDropout
@@ -60,15 +61,33 @@ class MultiSourceAttention(nn.Module):
 
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__()
-        self.fuse_encoder = config.fuse_encoder
+        self.form = config.fusion
         self.sources = nn.ModuleList(WordAlignedAttention(config) for _ in config.segmenters)
         self.fusion = FastLinear(config.hidden_size, config.hidden_size, bias=False)
+        self.fusion.starts_at_zero = self.form == "residual"  # type: ignore[assignment]
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden], and `word_ids` is [batch, tokens, segmenters]."""
         terms = [source(states, ids) for source, ids in zip(self.sources, word_ids.unbind(2), strict=True)]
-        if self.fuse_encoder:
+        if self.form == "with-encoder":
             terms.append(states.to(terms[0].dtype))
         # tanh(x) = 2σ(2x) − 1, and on a CPU σ is several times as fast.
         fused = self.fusion(torch.stack(terms)).to(torch.promote_types(states.dtype, torch.float32))
-        return (2 * (2 * fused).sigmoid().sum(0) - len(terms)).to(states.dtype)
+        fused = (2 * (2 * fused).sigmoid().sum(0) - len(terms)).to(states.dtype)
+        return states + fused if self.form == "residual" else fused
+
+
+class WordPlaces(nn.Module):
+    """A vector for each source and each place in a word: inside, last, first, or the whole of it."""
+
+    starts_at_zero = True
+
+    def __init__(self, num_sources: int, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(num_sources, 4, size))
+
+    def forward(self, word_ids: Tensor) -> Tensor:
+        """From [batch, tokens, segmenters] to their sum over the sources, [batch, tokens, size]."""
+        is_edge = functional.pad((word_ids[:, 1:] != word_ids[:, :-1]).long(), (0, 0, 1, 1), value=1)
+        places = 2 * is_edge[:, :-1] + is_edge[:, 1:] + 4 * torch.arange(len(self.weight), device=word_ids.device)
+        return functional.embedding(places, self.weight.flatten(0, 1)).sum(2)

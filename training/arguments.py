@@ -10,16 +10,21 @@ from .hardware import is_bf16_fast
 from .run_folder import RunFolder
 
 
-def training_arguments(folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> TrainingArguments:
+def training_arguments(
+    folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any], *, recurrent: bool = False
+) -> TrainingArguments:
     """The Trainer's arguments: those that the user gave, over a command's `defaults`, over ours."""
     use_cpu = given.get("use_cpu") or not torch.accelerator.is_available()
     # The best checkpoint can be kept only if saves and evaluations coincide, so one interval sets both.
     interval = given.get("save_steps") or given.get("eval_steps")
     strategies = (given.get("save_strategy"), given.get("eval_strategy"))
     strategy = next((name for name in strategies if name in ("steps", "epoch")), "steps" if interval else "epoch")
+    # Under any autocast cuDNN runs an LSTM in fp16, whose small gradients vanish unless the loss is scaled.
+    fp16 = given.get("fp16", recurrent and not use_cpu and torch.cuda.is_available() and "bf16" not in given)
     ours = {
         "use_cpu": use_cpu,
-        "bf16": is_bf16_fast(use_cpu=use_cpu) and not given.get("fp16"),
+        "fp16": fp16,
+        "bf16": is_bf16_fast(use_cpu=use_cpu) and not fp16,
         "eval_strategy": strategy,
         "save_strategy": strategy,
         **({"eval_steps": interval, "save_steps": interval} if interval else {}),

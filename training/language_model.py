@@ -102,7 +102,7 @@ def train_lm(
         raise ValueError("An LM that is trained further keeps its sizes, unit and strokes, so they cannot be given.")
     folder, options = RunFolder(output), read_options or ReadOptions()
     defaults = {**_DEFAULTS, "learning_rate": _CONTINUED_LEARNING_RATE} if base else _DEFAULTS
-    arguments = training_arguments(folder, defaults, trainer_arguments)
+    arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
     sources = train if isinstance(train, (list, tuple)) else [train]
     lines = text_lines(sources, options, "train")
     dev_lines = None if dev is None else text_lines([dev], options, "validation")

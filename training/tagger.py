@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from datasets import Dataset
+from datasets import Dataset, concatenate_datasets
 from transformers import set_seed
 
 from ..pipelines.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
@@ -65,6 +65,7 @@ def train_tagger(
     max_word_vectors: int | None = None,
     string_embeddings: bool = True,
     config: dict[str, Any] | None = None,
+    case_noise: float = 0.0,
     lm_learning_rate: float = 2e-4,
     crf_learning_rate: float = 1e-2,
     language: str | None = None,
@@ -81,6 +82,7 @@ def train_tagger(
         word_vectors: A GloVe, word2vec or fastText file, whose first `max_word_vectors` are stacked with the LM's.
         string_embeddings: Whether to use the LM's vectors. Without them, `lm` gives only the tokenizer.
         config: Options of `CharLMConfig`, such as `{"character_features": "bilstm"}` or `{"freeze_lm": False}`.
+        case_noise: The share of sentences that are also learnt in capitals, as headlines are written.
         lm_learning_rate: For an LM that is not frozen.
         crf_learning_rate: For the CRF's transitions.
         language: Its code, such as `"en"`, for the card. Chinese is recognised.
@@ -92,7 +94,8 @@ def train_tagger(
     if base and (word_vectors or not string_embeddings):
         raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
     folder = RunFolder(output)
-    arguments = training_arguments(folder, {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}, trainer_arguments)
+    defaults = {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}
+    arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
     source, tokenizer = load_pretrained(lm or base or "")
     if not isinstance(source, CharLMForTokenClassification) and (base or not isinstance(source.config, CharLMConfig)):
         wanted = "a tagger on a character LM" if base else "a character LM"
@@ -101,6 +104,7 @@ def train_tagger(
     named: dict[str, Any] = {"base": lm or base, "train": [train], "dev": dev}
     train, dev, _ = read_splits(train, dev, read_options, task.name)
     _report_unknown_characters(train, tokenizer)
+    train = _with_capitals(train, case_noise)
 
     set_seed(arguments.seed)
     if base:
@@ -131,6 +135,16 @@ def train_tagger(
         learning_rates={"head.crf.": crf_learning_rate, "char_lm.": lm_learning_rate},
     ).run()
     return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)
+
+
+def _with_capitals(corpus: Dataset, share: float) -> Dataset:
+    if not 0 <= share <= 1:
+        raise ValueError(f"`case_noise` is a share of the sentences, from 0 to 1, not {share}.")
+    if not len(rows := np.flatnonzero(np.random.default_rng(0).random(len(corpus)) < share)):
+        return corpus
+    copies = corpus[rows]
+    copies["tokens"] = [[token.upper() for token in tokens] for tokens in copies["tokens"]]
+    return concatenate_datasets([corpus, Dataset.from_dict(copies, features=corpus.features)])
 
 
 def _static_vectors(

@@ -153,7 +153,7 @@ class TaskTrainer(Trainer):
         """Every label weighs the same. A mean over each batch would favour words in batches of short sentences."""
         num_labels = (inputs[self.task.label_field] != IGNORED_LABEL).sum()
         share = num_labels / (self._mean_labels * self._train_batch_size)
-        return super().compute_loss(model, inputs, **kwargs) * share
+        return super().compute_loss(model, {**inputs, **self.task.training_options}, **kwargs) * share
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
         """Score the dev set as `charword evaluate` will: by whole examples, however they are windowed."""

@@ -1,6 +1,7 @@
 """Fine-tunes an encoder with word-aligned attention."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil
 from typing import Any
 
 from transformers import set_seed
@@ -21,12 +22,9 @@ from .run_folder import RunFolder
 from .tasks.registry import TASKS
 from .trainer import TaskTrainer
 
-_DEFAULTS = {
-    "per_device_train_batch_size": 16,
-    "learning_rate": 4e-5,
-    "warmup_steps": 0.1,
-    "weight_decay": 0.01,
-}
+_DEFAULTS = {"learning_rate": 4e-5, "warmup_steps": 0.1, "weight_decay": 0.01}
+_LARGE_CORPUS = 20_000
+_MIN_STEPS, _MAX_EPOCHS = 800, 10
 _ROWS_SAMPLED = 2000
 
 
@@ -76,7 +74,7 @@ def train_word_aligned(
     kind, config = TASKS[task_name], config or {}
     if task_name != "tagging" and any("crf" in option for option in config):
         raise ValueError(f"Only tagging has a CRF, and the task is {task_name}.")
-    defaults = {**_DEFAULTS, "num_train_epochs": kind.word_aligned_epochs}
+    defaults = _DEFAULTS | _schedule(len(train), kind.word_aligned_epochs)
     arguments = training_arguments(folder, defaults, trainer_arguments)
 
     sample = corpus_texts(train.take(min(len(train), _ROWS_SAMPLED)))
@@ -110,3 +108,10 @@ def train_word_aligned(
         },
     ).run()
     return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)
+
+
+def _schedule(num_examples: int, usual_epochs: int) -> dict[str, Any]:
+    """A small corpus gets more epochs, since a few hundred steps leave the model undertrained."""
+    batch_size = 32 if num_examples >= _LARGE_CORPUS else 16
+    epochs = min(max(usual_epochs, ceil(_MIN_STEPS * batch_size / num_examples)), _MAX_EPOCHS)
+    return {"per_device_train_batch_size": batch_size, "num_train_epochs": epochs}

@@ -3,7 +3,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from charword.modeling.crf import CRF
+from charword.modeling.crf import CRF, log_partition_in_pairs, log_partition_in_steps
 from charword.modeling.label_rules import label_rules
 
 LABELS = ("I-B", "O", "B-A", "I-A", "B-B")
@@ -74,6 +74,19 @@ def test_likelihood_and_gradients_equal_brute_force(scheme):
     losses = crf.negative_log_likelihood(emissions, labels, RULES)
     torch.testing.assert_close(losses, torch.stack(expected))
     torch.testing.assert_close(torch.autograd.grad(losses.sum(), inputs), torch.autograd.grad(sum(expected), inputs))
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 9, 10, 300])
+@pytest.mark.parametrize("scheme", ["BIO", "BIOES"])
+def test_the_partition_in_pairs_equals_the_one_in_steps(scheme, length):
+    crf, _ = random_crf(scheme)
+    emissions = (30 * torch.randn(3, length, crf.num_states, dtype=torch.double)).requires_grad_()
+    lengths, inputs = torch.tensor([length, 1, (length + 1) // 2]), [emissions, *crf.parameters()]
+    results = [
+        way(crf._potentials(emissions, RULES), lengths) for way in (log_partition_in_pairs, log_partition_in_steps)
+    ]
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), inputs, materialize_grads=True) for each in results))
 
 
 @pytest.mark.parametrize("scheme", ["BIO", "BIOES"])

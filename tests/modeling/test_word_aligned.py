@@ -10,7 +10,7 @@ from charword import (
     BertWordAlignedModel,
     WordAlignedTokenizer,
 )
-from charword.modeling.word_aligned_attention import MultiSourceAttention
+from charword.modeling.word_aligned_attention import MultiSourceAttention, WordPlaces
 
 WORD_IDS = torch.tensor(
     [
@@ -24,7 +24,7 @@ WORD_IDS = torch.tensor(
 def naive(layer, config, states, word_ids):
     """One unpadded sentence, step by step as the method is described."""
     activation = torch.relu if config.use_relu else lambda values: values
-    fused = torch.tanh(layer.fusion(states)) if config.fuse_encoder else 0
+    fused = {"sources": 0, "with-encoder": torch.tanh(layer.fusion(states)), "residual": states}[config.fusion]
     for source, ids in zip(layer.sources, word_ids.T.tolist(), strict=True):
         heads = []
         parts = activation(source.query_key_value(states)).chunk(3, dim=1)
@@ -42,10 +42,10 @@ def naive(layer, config, states, word_ids):
 
 @pytest.mark.parametrize("heads", [1, 3, 12])
 @pytest.mark.parametrize("axis", ["queries", "keys"])
-@pytest.mark.parametrize(("fuse_encoder", "use_relu"), [(False, False), (True, True), (True, False)])
-def test_the_layer_equals_a_naive_loop(heads, axis, fuse_encoder, use_relu):
+@pytest.mark.parametrize(("fusion", "use_relu"), [("sources", False), ("with-encoder", True), ("residual", False)])
+def test_the_layer_equals_a_naive_loop(heads, axis, fusion, use_relu):
     torch.manual_seed(0)
-    options = {"num_word_heads": heads, "pooling_axis": axis, "fuse_encoder": fuse_encoder, "use_relu": use_relu}
+    options = {"num_word_heads": heads, "pooling_axis": axis, "fusion": fusion, "use_relu": use_relu}
     config = BertWordAlignedConfig(encoder_config=BertConfig(hidden_size=24), segmenters=["a", "b"], **options)
     layer = MultiSourceAttention(config).double().eval()
     layer.sources[0].max_share.data.fill_(0.8)
@@ -71,6 +71,26 @@ def test_without_segmenters_the_model_is_the_plain_encoder(encoder):
     inputs = WordAlignedTokenizer.from_encoder(encoder, segmenters=[])("王芳在杭州", return_tensors="pt")
     plain = AutoModel.from_pretrained(encoder)(inputs["input_ids"]).last_hidden_state
     assert torch.equal(BertWordAlignedModel.from_encoder(encoder, segmenters=[])(**inputs).last_hidden_state, plain)
+
+
+def test_residual_fusion_and_word_places_start_as_the_plain_encoder(encoder):
+    inputs = WordAlignedTokenizer.from_encoder(encoder)("王芳在杭州", return_tensors="pt")
+    plain = AutoModel.from_pretrained(encoder)(inputs["input_ids"]).last_hidden_state
+    model = BertWordAlignedModel.from_encoder(encoder, fusion="residual", word_places=True)
+    torch.testing.assert_close(model(**inputs).last_hidden_state, plain)
+    torch.nn.init.normal_(model.word_places.weight)
+    assert not torch.allclose(model(**inputs).last_hidden_state, plain)
+
+
+def test_word_places_equal_a_naive_loop():
+    layer = WordPlaces(2, 5)
+    torch.nn.init.normal_(layer.weight)
+    for result, word_ids in zip(layer(WORD_IDS), WORD_IDS, strict=True):
+        expected = 0
+        for vectors, ids in zip(layer.weight, word_ids.T.tolist(), strict=True):
+            places = [2 * (word not in ids[:at]) + (word not in ids[at + 1 :]) for at, word in enumerate(ids)]
+            expected = expected + vectors[places]
+        torch.testing.assert_close(result, expected)
 
 
 def test_word_ids_must_match_the_segmenters(encoder):

@@ -23,6 +23,8 @@ class Task(ABC):
     word_aligned_model: ClassVar[Any]
     word_aligned_epochs: ClassVar[int]
     label_field: ClassVar[str] = "labels"
+    training_options: ClassVar[dict[str, Any]] = {}
+    """Passed to the model in each training step."""
 
     @abstractmethod
     def config_options(self, corpus: Dataset) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from datasets import Dataset
@@ -20,7 +20,8 @@ class Tagging(Task):
     name = "tagging"
     pipeline_task = "token-classification"
     word_aligned_model = BertWordAlignedForTokenClassification
-    word_aligned_epochs = 4
+    word_aligned_epochs = 3
+    training_options: ClassVar = {"loss_only": True}
 
     def config_options(self, corpus: Dataset) -> dict[str, Any]:
         return {"id2label": dict(enumerate(label_set(corpus)))}
