@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from huggingface_hub import EvalResult, ModelCard, ModelCardData, SpaceCard, SpaceCardData
 
 CARD_FILE, _CURVE_FILE = "README.md", "training_curve.svg"
 _TEMPLATES = Path(__file__).parent
@@ -41,10 +41,11 @@ class RunReport:
     task: str
     language: str | None
     base_model: str | None
+    bundled_base: str | None
     datasets: Sequence[str]
     """Hub ids. A local corpus is not named."""
     dev_dataset: str | None
-    packages: Sequence[str]
+    install_commands: Sequence[str]
     own_segmenters: Sequence[str]
     usual_input: Any
     examples: Sequence[Example]
@@ -97,6 +98,20 @@ def copy_card(source: Path, target: Path, repo_id: str) -> None:
         (target / CARD_FILE).write_bytes(card)
         if (source / _CURVE_FILE).is_file():
             shutil.copy(source / _CURVE_FILE, target)
+
+
+def write_space_card(folder: Path, model_id: str, gradio_version: str) -> None:
+    name = model_id.rpartition("/")[2]
+    metadata = SpaceCardData(
+        title=name,
+        sdk="gradio",
+        sdk_version=gradio_version,
+        python_version="3.12",
+        app_file="app.py",
+        models=[model_id],
+    )
+    text = f"A page on which to try {_as_text(model_id)}. While that model is private, set the secret `HF_TOKEN`."
+    SpaceCard(f"---\n{metadata}\n---\n\n{text}\n").save(folder / CARD_FILE)
 
 
 def _as_text(value: object) -> str:

@@ -1,6 +1,7 @@
 """Opens saved models with the installed classes, which it registers with transformers' Auto classes."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrained
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
+from ..modeling.kernels import check_precision
 from ..modeling.modeling_char_lm import CharLMForCausalLM, CharLMForTokenClassification, CharLMModel
 from ..modeling.modeling_word_aligned import (
     BertWordAlignedForQuestionAnswering,
@@ -21,6 +23,7 @@ from ..modeling.modeling_word_aligned import (
 from ..tokenization.tokenization_char_lm import CharLMTokenizer
 from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
 from .answering_pipeline import AnsweringPipeline
+from .bundled import TaggerByScript, bundled_folder, locate  # noqa: F401
 from .classification_pipeline import ClassificationPipeline
 from .embedding_pipeline import EmbeddingPipeline
 from .onnx_tagger import ONNX_FILE, OnnxTagger
@@ -62,7 +65,7 @@ _register()
 
 
 def load(
-    model: Location | PreTrainedModel,
+    model: Location | PreTrainedModel | None = None,
     tokenizer: Any = None,
     *,
     task: str | None = None,
@@ -72,6 +75,7 @@ def load(
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
     Args:
+        model: `"en"` and `"zh"` are the bundled taggers. Without a model, each text goes to the one for its script.
         task: By default the one that the model was trained for. A tagger on an LM also does `"feature-extraction"`.
         precision: `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster where the hardware has them.
         device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
@@ -84,7 +88,13 @@ def load(
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ValueError(f"The device {device!r} is unknown, or not available here.") from error
+    if model is None:
+        check_precision(precision)
+        if task not in (None, TaggerByScript.task):
+            raise ValueError(f"Name a model for {task}, such as the bundled en or zh.")
+        return TaggerByScript(partial(load, precision=precision, device=device))
     if isinstance(model, (str, os.PathLike)):
+        model = locate(model)
         if _is_exported(model) and task != "feature-extraction":
             return _load_exported(model, precision)
         model, saved_tokenizer = load_pretrained(model)
@@ -102,7 +112,7 @@ def load(
 
 def load_pretrained(location: Location) -> tuple[Any, Any]:
     """The model saved at `location`, in the class that it was saved from, and its tokenizer."""
-    if _is_exported(location):
+    if _is_exported(location := locate(location)):
         raise ValueError(f"{location} is an ONNX export, which only tags. Use the model that it came from.")
     model_class, tokenizer = _class_and_tokenizer(location)
     try:
@@ -135,7 +145,7 @@ def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:
 def read_config(location: Location) -> dict[str, Any]:
     """The saved config of any model, or an error that says in a line why there is none."""
     try:
-        config, _ = PreTrainedConfig.get_config_dict(location)
+        config, _ = PreTrainedConfig.get_config_dict(locate(location))
     except OSError as error:
         if Path(location).is_dir():
             raise

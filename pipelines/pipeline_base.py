@@ -24,6 +24,7 @@ class BatchedPipeline(Pipeline):
     `_read`, which picks one window's values from them; `results`, which gathers them for each input; and `postprocess`.
     """
 
+    _list_type: type[list[Any]] = list
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
@@ -51,7 +52,7 @@ class BatchedPipeline(Pipeline):
 
         windows = self.preprocess(inputs, segmentations=segmentations, **preprocess)
         outputs = (self.postprocess(result, **postprocess) for result in self.results(windows, batch_size))
-        return next(outputs) if single else list(outputs) if is_list else outputs
+        return next(outputs) if single else self._list_type(outputs) if is_list else outputs
 
     def _sanitize_parameters(self, **others: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown := others.keys() - {"local_files_only", "num_workers"}:

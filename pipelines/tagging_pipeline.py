@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..configuration.tag_schemes import OUTSIDE, Span, marks_entities, spans_from_tags, tags_from_spans
+from .highlighting import Entities, TaggedTexts
 from .unit_pipeline import UnitPipeline, UnitResults, joined
 from .windows import EncodedWindow
 
@@ -24,6 +25,8 @@ class TaggingPipeline(UnitPipeline):
         >>> tagger("我在北京大学读书")
         [{'entity_group': 'ORG', 'score': 0.99, 'word': '北京大学', 'start': 2, 'end': 6}]
     """
+
+    _list_type = TaggedTexts
 
     def _sanitize_parameters(
         self,
@@ -66,16 +69,16 @@ class TaggingPipeline(UnitPipeline):
         delimiter: str = " ",
         aggregate: bool = True,
         ignore_labels: Collection[str] = (OUTSIDE,),
-    ) -> list[dict[str, Any]]:
+    ) -> Entities:
         spans = [span for span in self._spans(results, aggregate) if span.label not in ignore_labels]
-        if not spans:
-            return []
         text, offsets = joined(results, delimiter)
+        if not spans:
+            return Entities([], text)
         firsts, stops = np.array([span[:2] for span in spans]).T
         totals = np.append(0, results.values[:, 1].cumsum(dtype=np.float64))
         scores = ((totals[stops] - totals[firsts]) / (stops - firsts)).clip(0, 1)
         found = zip(spans, scores.tolist(), offsets[firsts, 0].tolist(), offsets[stops - 1, 1].tolist(), strict=True)
-        return [
+        entities = (
             {
                 **({"entity_group": span.label} if aggregate else {"entity": span.label, "index": span.start}),
                 "score": score,
@@ -84,7 +87,8 @@ class TaggingPipeline(UnitPipeline):
                 "end": end,
             }
             for span, score, start, end in found
-        ]
+        )
+        return Entities(entities, text)
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""

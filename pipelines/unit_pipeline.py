@@ -21,8 +21,7 @@ class UnitResults(NamedTuple):
 
 class UnitPipeline(BatchedPipeline):
     def _is_single(self, inputs: Any, is_split_into_words: bool = False) -> bool:
-        is_words = isinstance(inputs, (list, tuple)) and bool(inputs) and isinstance(inputs[0], str)
-        return isinstance(inputs, str) or (is_split_into_words and is_words)
+        return is_one_text(inputs, is_split_into_words)
 
     def _sanitize_parameters(
         self, *, is_split_into_words: bool | None = None, delimiter: str | None = None, **others: Any
@@ -71,7 +70,7 @@ class UnitPipeline(BatchedPipeline):
         is_split_into_words: bool = False,
         segmentations: Iterable[Segmentations | None] | None = None,
     ) -> Iterator[EncodedWindow]:
-        checked = (_checked(text, is_split_into_words) for text in texts)
+        checked = (checked_text(text, is_split_into_words) for text in texts)
         return encode_windows(self.tokenizer, checked, segmentations, pre_split=is_split_into_words)
 
 
@@ -83,7 +82,12 @@ def joined(results: UnitResults, delimiter: str) -> tuple[str, np.ndarray]:
     return delimiter.join(results.text), starts[results.spans] - [0, len(delimiter)]
 
 
-def _checked(text: Any, pre_split: bool) -> Text:
+def is_one_text(inputs: Any, pre_split: bool) -> bool:
+    is_words = isinstance(inputs, (list, tuple)) and bool(inputs) and isinstance(inputs[0], str)
+    return isinstance(inputs, str) or (pre_split and is_words)
+
+
+def checked_text(text: Any, pre_split: bool) -> Text:
     if pre_split and not (isinstance(text, (list, tuple)) and all(isinstance(word, str) for word in text)):
         raise TypeError("With `is_split_into_words=True`, each text must be a list of strings.")
     if not pre_split and not isinstance(text, str):

@@ -11,10 +11,11 @@ from pathlib import Path
 import corpora
 import distillation
 import language_models
+import string_table
 import word_aligned_grid
 from stages import Workshop, run_in_order
 
-STAGES = language_models.STAGES | distillation.STAGES | word_aligned_grid.STAGES
+STAGES = language_models.STAGES | distillation.STAGES | string_table.STAGES | word_aligned_grid.STAGES
 
 
 def named_source(text: str) -> tuple[str, str]:

@@ -24,6 +24,17 @@ FORMS: dict[str, dict[str, Any]] = {
     "residual": {"config": {"fusion": "residual", "word_places": False}},
     "residual-places": {"config": {"fusion": "residual", "word_places": True}},
     "places": {"config": {"num_word_heads": 0, "word_places": True}},
+    "default": {},
+    "random": {"segmenters": _RANDOM_SOURCES},
+    "jieba": {"segmenters": ["jieba"]},
+    "6-heads": {"config": {"num_word_heads": 6}},
+    "12-heads": {"config": {"num_word_heads": 12}},
+    "keys": {"config": {"pooling_axis": "keys"}},
+    "no-crf": {"config": {"use_crf": False}},
+    "slow": {"learning_rate": 2e-5},
+    "4-epochs": {"num_train_epochs": 4},
+    "slow-head": {"head_learning_rate": 1e-4},
+    "plain-slow-head": {**_PLAIN, "head_learning_rate": 1e-4},
 }
 
 

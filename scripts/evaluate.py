@@ -6,6 +6,7 @@ from typing import Any
 
 from .input_flags import add_corpus_arguments, add_segmentations_argument, read_options
 from .model_flags import add_model_arguments, load_pipeline
+from .training_flags import given, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", required=True, help="a corpus, or plain text for a language model")
     parser.add_argument("--format", choices=["text", "json"], default="text")
     parser.add_argument("--exclude", metavar="DATA", help="leave out the texts of this corpus, such as the train set")
+    parser.add_argument("--errors", type=positive(int), metavar="N", help="list the N mistakes that it was surest of")
     add_segmentations_argument(parser)
     add_corpus_arguments(parser, classes=True)
 
@@ -20,9 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ..training.evaluation import evaluate
 
-    options = {"exclude": arguments.exclude, "segmentations": arguments.segmentations}
+    options = given(arguments, "exclude", "segmentations", "errors")
     scores = evaluate(load_pipeline(arguments), arguments.data, read_options=read_options(arguments), **options)
-    print(json.dumps(scores, ensure_ascii=False) if arguments.format == "json" else _table(scores))
+    if arguments.format == "json":
+        print(json.dumps(scores, ensure_ascii=False))
+    else:
+        print(_table(scores), *map(_error, scores.get("errors", ())), sep="\n\n")
+
+
+def _error(error: dict[str, Any]) -> str:
+    context, expected, found = (" ".join(error[name].split()) or "nothing" for name in ("context", "expected", "found"))
+    heading = f"Example {error['row'] + 1}, confidence {error['confidence']:.3f}: {context}"
+    return f"{heading}\n  expected  {expected}\n  found     {found}"
 
 
 def _table(scores: dict[str, Any]) -> str:

@@ -2,9 +2,11 @@
 
 import argparse
 
+from .model_flags import MODEL_HELP
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a Hub id or a folder")
+    parser.add_argument("--model", required=True, help=MODEL_HELP)
     parser.add_argument("--output", required=True, metavar="DIR")
 
 

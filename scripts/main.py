@@ -9,7 +9,20 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from types import ModuleType
 
-from . import convert, embed, evaluate, export, inspect, lexicon, push, tag, train_lm, train_tagger, train_word_aligned
+from . import (
+    convert,
+    demo,
+    embed,
+    evaluate,
+    export,
+    inspect,
+    lexicon,
+    push,
+    tag,
+    train_lm,
+    train_tagger,
+    train_word_aligned,
+)
 
 _COMMANDS = {
     "tag": tag,
@@ -20,6 +33,7 @@ _COMMANDS = {
     "lexicon": lexicon,
     "export": export,
     "push": push,
+    "demo": demo,
 }
 _TRAINING_COMMANDS = {"word-aligned": train_word_aligned, "lm": train_lm, "tagger": train_tagger}
 _QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
@@ -84,6 +98,6 @@ def _set_up_messages() -> None:
     logger = logging.getLogger("charword")
     logger.handlers = [AboveProgressBars()]
     logger.propagate = False  # Some segmenters give the root logger a handler.
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)  # One process reports.
     for variable, value in _QUIET_LIBRARIES.items():  # Read when each is imported, which some commands never do.
         os.environ.setdefault(variable, value)

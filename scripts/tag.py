@@ -10,7 +10,7 @@ _EXIT_BAD_RECORDS = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
+    add_model_arguments(parser, required=False)
     parser.add_argument(
         "--format",
         choices=["text", "jsonl", "conll", "html"],
@@ -22,13 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..training.bulk_shares import Processes
     from ..training.bulk_tagging import tag_to_file, write_tagged
     from ..training.corpora.segmentation_files import SegmentationFiles
 
     texts = inputs(arguments)
     if arguments.segmentations:
         texts = texts.with_words_from(SegmentationFiles(arguments.segmentations))
-    tagger = load_pipeline(arguments, "token-classification")
+    tagger = load_pipeline(arguments, "token-classification", Processes().device)
     output_format = arguments.format or ("jsonl" if arguments.output or texts.has_fields else "text")
     if arguments.output:
         num_bad = tag_to_file(tagger, texts, arguments.output, output_format)

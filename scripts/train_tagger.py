@@ -9,8 +9,8 @@ from .training_flags import add_supervised_arguments, given, positive, trainer_a
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     start = parser.add_mutually_exclusive_group(required=True)
-    start.add_argument("--lm", metavar="MODEL", help="the character LM under a new tagger")
-    start.add_argument("--base", metavar="MODEL", help="a tagger to go on training, such as a converted one")
+    start.add_argument("--lm", metavar="MODEL", help="the character LM under a new tagger, or the bundled en or zh")
+    start.add_argument("--base", metavar="MODEL", help="a tagger to go on training, such as the bundled en or zh")
     add_supervised_arguments(parser)
     parser.add_argument("--word-vectors", metavar="FILE", help="stack GloVe, word2vec or fastText vectors")
     parser.add_argument("--max-word-vectors", type=positive(int), metavar="N", help="keep only the file's first N")

@@ -13,18 +13,23 @@ from huggingface_hub import hf_hub_download
 Segmenter = Callable[[str], Iterable[str]]
 
 PACKAGES = {
-    "jieba": "rjieba",
-    "icu": "icu4py",
-    "thulac": "thulac",
-    "ltp": "ltp-extension",
-    "hanlp": "hanlp",
-    "lac": '"paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac',
-    "nlpir": "pynlpir",
+    "jieba": ["rjieba"],
+    "icu": ["icu4py"],
+    "thulac": ["thulac"],
+    "ltp": ["ltp-extension"],
+    "hanlp": ["hanlp"],
+    "lac": ["paddlepaddle<3", "lac"],
+    "nlpir": ["pynlpir"],
 }
-"""What follows `pip install` for each segmenter."""
+# LAC's source package builds only with an older setuptools.
+_INSTALL_LAC = 'pip install "paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac'
 
 # Whole sentences where possible, and never more than a neural segmenter reads at once.
 _PIECE = re.compile(r"[^\n\0]{1,500}(?![^\n\0])|[^\n\0]{0,499}[。！？；!?;，,\s]|[^\n\0]{500}")
+
+
+def install_command(segmenter: str) -> str:
+    return _INSTALL_LAC if segmenter == "lac" else f"pip install {' '.join(PACKAGES[segmenter])}"
 
 
 def _import(module: str, segmenter: str) -> ModuleType:
@@ -32,7 +37,7 @@ def _import(module: str, segmenter: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(f"{segmenter!r} needs a package ({error}). Run: pip install {PACKAGES[segmenter]}") from error
+        raise ImportError(f"{segmenter!r} needs a package ({error}). Run: {install_command(segmenter)}") from error
 
 
 def _in_pieces(segmenter: Segmenter) -> Segmenter:

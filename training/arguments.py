@@ -7,6 +7,7 @@ import torch
 from transformers import TrainingArguments
 
 from .hardware import is_bf16_fast
+from .publishing import check_token
 from .run_folder import RunFolder
 
 
@@ -37,4 +38,6 @@ def training_arguments(
         "remove_unused_columns": False,
         "ddp_find_unused_parameters": False,
     }
+    if given.get("push_to_hub"):  # Now, and not after hours of training
+        check_token(given.get("hub_token"))
     return TrainingArguments(**{**ours, **defaults, **given, "output_dir": str(folder.path)})

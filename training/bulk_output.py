@@ -1,24 +1,19 @@
 """The output formats of `charword tag`."""
 
-import html
 import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..pipelines.highlighting import Entities, highlighted
 from ..pipelines.tagging_pipeline import TaggingPipeline
-from ..pipelines.unit_pipeline import UnitResults, joined
+from ..pipelines.unit_pipeline import UnitResults
 from .bulk_input import Record
 
 _SCORE_DIGITS = 4
 _PAGE_START = """<!DOCTYPE html>
 <meta charset="utf-8">
 <title>Tagged text</title>
-<style>
-body { font: 1.1em/2 sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em }
-p { white-space: pre-wrap }
-mark { background: #d8ecff; border-radius: .3em; padding: .15em .3em }
-mark small { font-size: .7em; font-weight: bold; margin-left: .4em }
-</style>
+<style>body { font: 1.1em sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em }</style>
 """
 
 
@@ -26,6 +21,8 @@ class Tagged(NamedTuple):
     tagger: TaggingPipeline
     record: Record
     results: UnitResults
+    chosen_model: str | None = None
+    """The bundled model, where the text's script chose it."""
 
     @property
     def delimiter(self) -> str:
@@ -33,7 +30,7 @@ class Tagged(NamedTuple):
         return "" if self.tagger.tokenizer.unit == "character" else " "
 
     @property
-    def entities(self) -> list[dict[str, Any]]:
+    def entities(self) -> Entities:
         return self.tagger.postprocess(self.results, delimiter=self.delimiter)
 
 
@@ -44,12 +41,11 @@ class Format(NamedTuple):
 
 def find_format(name: str, *, in_colour: bool) -> Format:
     text = "\033[1;36m[{word}]\033[0;2m({label})\033[0m" if in_colour else "[{word}]({label})"
-    marked = '<mark title="{score:.2f}">{word}<small>{label}</small></mark>'
     formats = {
-        "text": Format(lambda tagged: _highlighted(tagged, text, str)),
+        "text": Format(lambda tagged: highlighted((found := tagged.entities).text, found, text)),
         "jsonl": Format(_as_json),
         "conll": Format(_as_columns),
-        "html": Format(lambda tagged: f"<p>{_highlighted(tagged, marked, html.escape)}</p>", _PAGE_START),
+        "html": Format(lambda tagged: tagged.entities._repr_html_(), _PAGE_START),
     }
     if name not in formats:
         raise ValueError(f"The output format must be one of {', '.join(formats)}, not {name!r}.")
@@ -70,12 +66,13 @@ def _passed_through(record: Record) -> dict[str, Any]:
 
 
 def _as_json(tagged: Tagged) -> str:
-    tagger, record, results = tagged
+    tagger, record, results, chosen_model = tagged
     row = _passed_through(record)
     if not isinstance(record.text, str):
         row.update(tags=tagger.word_tags(results), text=tagged.delimiter.join(record.text))
     if not record.is_bad:
         row["entities"] = [{**entity, "score": round(entity["score"], _SCORE_DIGITS)} for entity in tagged.entities]
+        row |= {"charword_model": chosen_model} if chosen_model else {}
     return json.dumps(row, ensure_ascii=False)
 
 
@@ -83,15 +80,3 @@ def _as_columns(tagged: Tagged) -> str:
     text, spans, _ = tagged.results
     words = (text[start:end] for start, end in spans) if isinstance(text, str) else text
     return "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tagged.tagger.word_tags(tagged.results), strict=True))
-
-
-def _highlighted(tagged: Tagged, template: str, escape: Callable[[str], str]) -> str:
-    text, _ = joined(tagged.results, tagged.delimiter)
-    parts, position = [], 0
-    for entity in tagged.entities:
-        marked = template.format(
-            word=escape(entity["word"]), label=escape(entity["entity_group"]), score=entity["score"]
-        )
-        parts += [escape(text[position : entity["start"]]), marked]
-        position = entity["end"]
-    return "".join(parts) + escape(text[position:])

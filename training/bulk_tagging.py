@@ -3,21 +3,25 @@
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain, tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from ..pipelines.bundled import TaggerByScript
 from ..pipelines.loading import Location, load
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from .bulk_input import Inputs, Record, file_inputs
 from .bulk_output import Tagged, encoded, find_format, json_beginning
+from .bulk_shares import Processes
 from .corpora.segmentation_files import Files, SegmentationFiles
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source
 
 logger = logging.getLogger(__name__)
+
+Tagger = TaggingPipeline | TaggerByScript
 
 _RECORDS_CHECKED = 16
 _SAME_MODEL_SHARE = 0.8
@@ -26,7 +30,7 @@ _SAME_MODEL_TOLERANCE = 0.05
 
 
 def tag_file(
-    model: Location | TaggingPipeline,
+    model: Location | Tagger | None,
     source: Source,
     output: Location,
     *,
@@ -41,6 +45,7 @@ def tag_file(
     If `output` holds the JSON Lines for the first part of `source`, the rest is added. No other file is overwritten.
 
     Args:
+        model: With None, each text goes to the bundled tagger for its script.
         input_format: `"text"` for a text on each line, `"jsonl"`, or `"corpus"` for whatever `read_corpus` reads.
         text_field: The field of JSON Lines to tag. The others are passed through.
         output_format: `"jsonl"`, `"conll"`, `"html"` or `"text"`.
@@ -49,46 +54,65 @@ def tag_file(
     inputs = file_inputs(source, input_format, text_field, read_options or ReadOptions())
     if segmentations:
         inputs = inputs.with_words_from(SegmentationFiles(segmentations))
-    tagger = model if isinstance(model, TaggingPipeline) else load(model, task="token-classification")
+    tagger = model if isinstance(model, Tagger) else load(model, task="token-classification", device=Processes().device)
     return tag_to_file(tagger, inputs, output, output_format)
 
 
-def tag_to_file(tagger: TaggingPipeline, inputs: Inputs, output: Location, output_format: str) -> int:
-    path = Path(output)
+def tag_to_file(tagger: Tagger, inputs: Inputs, output: Location, output_format: str) -> int:
+    """Of several processes, the main one alone writes."""
+    path, processes = Path(output), Processes()
+    if not processes.is_main:
+        remaining = inputs._replace(records=islice(inputs.records, processes.from_main(0), None))
+        return write_tagged(tagger, remaining, None, output_format)
     try:
         with FileLock(path.with_name(f".{path.name}.lock"), timeout=0), path.open("ab+") as file:
             if file.tell() and output_format != "jsonl":
                 raise FileExistsError(f"{path} already exists. Only JSON Lines output can be resumed.")
-            remaining, earlier_bad = _resume(tagger, inputs, file)
+            remaining, num_kept, earlier_bad = _resume(tagger, inputs, file)
+            processes.from_main(num_kept)
             return earlier_bad + write_tagged(tagger, remaining, file, output_format)
     except Timeout:
         raise FileExistsError(f"Another run is writing {path}.") from None
 
 
-def write_tagged(tagger: TaggingPipeline, inputs: Inputs, file: IO[bytes], output_format: str) -> int:
+def write_tagged(tagger: Tagger, inputs: Inputs, file: IO[bytes] | None, output_format: str) -> int:
     """Write a result for each record, and return how many were bad."""
-    render, preamble = find_format(output_format, in_colour=file.isatty())
-    file.write(encoded(preamble))
+    processes = Processes()
+    if processes.are_several and inputs.may_stall:
+        raise ValueError("Several processes cannot share one pipe. Give --input.")
+    file = file if processes.is_main else None
+    render, preamble = find_format(output_format, in_colour=bool(file and file.isatty()))
+
+    def rows(records: Iterable[Record]) -> Iterator[tuple[bytes, dict[str, Any] | None]]:
+        for tagged in _tag(tagger, records, inputs.pre_split):
+            yield encoded(render(tagged) + "\n"), tagged.record.fields if tagged.record.is_bad else None
+
+    all_rows = (row for group in inputs.groups() for row in processes.map(rows, group, lambda each: len(each.text) + 1))
     num_bad = 0
-    for group in inputs.groups():
-        for tagged in _tag(tagger, group, inputs.pre_split):
-            if tagged.record.is_bad:
+    for row, error in chain([(encoded(preamble), None)], all_rows):
+        if file:
+            if error:
                 num_bad += 1
-                logger.error("Line %(line)d %(error)s", tagged.record.fields)
-            file.write(encoded(render(tagged) + "\n"))
+                logger.error("Line %(line)d %(error)s", error)
+            file.write(row)
             file.flush()
     return num_bad
 
 
-def _tag(tagger: TaggingPipeline, records: Iterable[Record], pre_split: bool) -> Iterator[Tagged]:
-    records, for_texts, for_words = tee(records, 3)
-    texts, segmentations = (record.text for record in for_texts), (record.segmentations for record in for_words)
-    all_results = tagger.results(tagger.preprocess(texts, pre_split, segmentations))
-    return (Tagged(tagger, record, results) for results, record in zip(all_results, records, strict=True))
+def _tag(tagger: Tagger, records: Iterable[Record], pre_split: bool) -> Iterator[Tagged]:
+    def run(pipeline: TaggingPipeline, chosen_model: str | None, records: Iterable[Record]) -> Iterator[Tagged]:
+        records, for_texts, for_words = tee(records, 3)
+        texts, segmentations = (record.text for record in for_texts), (record.segmentations for record in for_words)
+        found = zip(pipeline.results(pipeline.preprocess(texts, pre_split, segmentations)), records, strict=True)
+        return (Tagged(pipeline, record, results, chosen_model) for results, record in found)
+
+    if isinstance(tagger, TaggerByScript):
+        return tagger.route(records, lambda record: record.text, run)
+    return run(tagger, None, records)
 
 
-def _resume(tagger: TaggingPipeline, inputs: Inputs, file: IO[bytes]) -> tuple[Inputs, int]:
-    """The inputs that `file` has no whole row for, and the number of its error rows. A last half row is removed.
+def _resume(tagger: Tagger, inputs: Inputs, file: IO[bytes]) -> tuple[Inputs, int, int]:
+    """The inputs that `file` has no whole row for, and how many rows and error rows it has. A half row is removed.
 
     The output is its own record of progress: each row begins with the fields of its input.
     """
@@ -111,10 +135,10 @@ def _resume(tagger: TaggingPipeline, inputs: Inputs, file: IO[bytes]) -> tuple[I
     if num_kept:
         logger.info("Resuming after the %d records in %s", num_kept, file.name)
     file.truncate(kept_bytes)
-    return inputs._replace(records=records), num_bad
+    return inputs._replace(records=records), num_kept, num_bad
 
 
-def _check_same_model(tagger: TaggingPipeline, sample: list[tuple[Record, bytes]], pre_split: bool, name: str) -> None:
+def _check_same_model(tagger: Tagger, sample: list[tuple[Record, bytes]], pre_split: bool, name: str) -> None:
     """Tag the first records again. A few of their entities may differ, where two taggings all but tie."""
     agreements = []
     for tagged, (_, row) in zip(_tag(tagger, (record for record, _ in sample), pre_split), sample, strict=True):

@@ -23,6 +23,7 @@ def evaluate(
     read_options: ReadOptions | None = None,
     exclude: Data | None = None,
     segmentations: Files | None = None,
+    errors: int = 0,
 ) -> dict[str, Any]:
     """Score a saved model, or a pipeline from `load`. Of a dataset with several splits, `test` is the default.
 
@@ -32,12 +33,16 @@ def evaluate(
     Args:
         exclude: A corpus, such as the training set, whose texts are left out of the score.
         segmentations: Files with the texts' words, from segmenters that ran elsewhere.
+        errors: Adds `errors`, that many mistakes, those of which the model was surest first. Each has `row`, `context`,
+            `expected`, `found` and `confidence`.
     """
     options = read_options or ReadOptions()
     pipeline = model if isinstance(model, BatchedPipeline) else load(model)
     if hasattr(pipeline.model, "decoders"):
-        if exclude is not None or segmentations:
-            raise ValueError("A language model is scored on plain text, without --exclude or --segmentations.")
+        if exclude is not None or segmentations or errors:
+            raise ValueError(
+                "A language model is scored on plain text, without --exclude, --errors or --segmentations."
+            )
         return score_text(pipeline.model, pipeline.tokenizer, text_lines([data], options, "test"))
     task = next((task for task in TASKS.values() if task.pipeline_task == pipeline.task), None)
     if task is None:
@@ -51,4 +56,4 @@ def evaluate(
             raise ValueError("Every example is excluded, so there is nothing to score.")
     task.check_fit(pipeline.model.config, corpus)
     given = SegmentationFiles(segmentations) if segmentations else None
-    return task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus)
+    return task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus, errors)

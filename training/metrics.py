@@ -59,8 +59,10 @@ class EntityMetric(_LocalMetric):
             if len(predicted) != len(reference):
                 raise ValueError(f"Sentence {row} has {len(predicted)} predicted tags for {len(reference)} words.")
             right_tags += sum(map(str.__eq__, predicted, reference))
-            guessed = _spans(predicted, has_entities)
-            gold = set(reference_spans[row]) if reference_spans and has_entities else _spans(reference, has_entities)
+            guessed = scored_spans(predicted, has_entities)
+            gold = (
+                set(reference_spans[row]) if reference_spans and has_entities else scored_spans(reference, has_entities)
+            )
             for counter, spans in ((found, guessed), (expected, gold), (correct, guessed & gold)):
                 counter.update(span.label for span in spans)
         return {
@@ -105,10 +107,14 @@ class AnswerMetric(_LocalMetric):
         exact, overlap = [], []
         for prediction, answers in zip(predictions, references, strict=True):
             guess, golds = _answer_tokens(prediction), [_answer_tokens(answer) for answer in answers or [""]]
-            exact.append(guess in golds)
+            exact.append(is_exact_match(prediction, answers))
             shared = (((Counter(guess) & Counter(gold)).total(), len(guess), len(gold)) for gold in golds)
             overlap.append(exact[-1] or max(_scores(*counts)["f1"] for counts in shared))
         return {"exact_match": fmean(exact), "f1": fmean(overlap), "support": len(references)}
+
+
+def is_exact_match(prediction: str, answers: Sequence[str]) -> bool:
+    return _answer_tokens(prediction) in map(_answer_tokens, answers or [""])
 
 
 def _answer_tokens(answer: str) -> list[str]:
@@ -116,7 +122,7 @@ def _answer_tokens(answer: str) -> list[str]:
     return tokens if regex.search(r"\p{Han}", answer) else [token for token in tokens if token not in _ARTICLES]
 
 
-def _spans(tags: Sequence[str], has_entities: bool) -> set[Span]:
+def scored_spans(tags: Sequence[str], has_entities: bool) -> set[Span]:
     return set(spans_from_tags(tags)) if has_entities else {Span(word, word + 1, tag) for word, tag in enumerate(tags)}
 
 

@@ -1,9 +1,7 @@
 """Ends a training run: gathers what its card says, writes it, and pushes the model if that was asked."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from importlib.metadata import requires
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,17 +9,15 @@ from datasets import Dataset
 from transformers import TrainingArguments
 
 from ..model_cards.card import CARD_FILE, SCORE_TITLES, Example, RunReport, write_card
+from ..model_cards.examples import invented_inputs
+from ..pipelines.bundled import is_bundled
 from ..pipelines.loading import CharLMConfig, Location, load
-from ..tokenization.segmenter_adapters import PACKAGES
+from ..tokenization.segmenter_adapters import PACKAGES, install_command
 from .corpora.hub_datasets import hub_id
 from .corpora.reader import corpus_texts
 from .publishing import push_if_asked
+from .requirements import installed_segmenters, own_requirement
 
-# A corpus is often private, so a card's examples are these unless the user asks for the corpus's own.
-_INVENTED = {
-    "character": ("张伟在杭州的远帆科技公司工作。", "张伟在哪里工作？"),
-    "word": ("Anna Lund works for Northwind Traders in Oslo.", "Where does Anna Lund work?"),
-}
 _PURPOSES = {
     "token-classification": "A tagger",
     "text-classification": "A classifier",
@@ -55,18 +51,20 @@ def finish_run(
     pipeline = load(folder, device=arguments.device)
     if arguments.should_save and not (folder / CARD_FILE).exists():  # One that is there is the user's own.
         sources = getattr(pipeline.tokenizer, "sources", None)
-        installed = [name for name in sources.names if name not in sources.lexicons] if sources else []
-        usual_input = _input(pipeline, _invented_texts(pipeline))
+        installs = [install_command(name) for name in installed_segmenters(pipeline.tokenizer) if name in PACKAGES]
+        usual_input = _input(pipeline, invented_inputs(pipeline)[0])
         shown = corpus_texts(dev_set)[:num_examples] if num_examples else []
         report = RunReport(
             name=folder.resolve().name,
             description=_description(pipeline),
             task=pipeline.task,
-            language=language or ("zh" if pipeline.tokenizer.unit == "character" else None),
-            base_model=None if base is None or Path(base).exists() else str(base),
+            language=language
+            or (str(base) if is_bundled(base) else "zh" if pipeline.tokenizer.unit == "character" else None),
+            base_model=None if base is None or is_bundled(base) or Path(base).exists() else str(base),
+            bundled_base=str(base) if is_bundled(base) else None,
             datasets=list(filter(None, map(hub_id, train))),
             dev_dataset=hub_id(train[0] if dev is None else dev),
-            packages=[_transformers_requirement(), *(PACKAGES[name] for name in installed if name in PACKAGES)],
+            install_commands=[f'pip install torch "{own_requirement("transformers")}"', *installs],
             own_segmenters=sources.unportable if sources else [],
             usual_input=usual_input,
             examples=_examples(pipeline, [_input(pipeline, texts) for texts in shown] or [usual_input]),
@@ -92,17 +90,6 @@ def _description(pipeline: Any) -> str:
     if isinstance(config, CharLMConfig):
         return f"{purpose} on a character language model." if config.directions else f"{purpose} on word features."
     return f"{purpose} with word-aligned attention." if config.segmenters else f"{purpose} on a plain encoder."
-
-
-def _transformers_requirement() -> str:
-    bounded = next(line for line in requires("charword") or () if re.match(r"transformers\b", line))
-    return f'torch "{bounded}"'
-
-
-def _invented_texts(pipeline: Any) -> tuple[str, ...]:
-    statement, question = _INVENTED[pipeline.tokenizer.unit]
-    is_pair = pipeline.task == "question-answering" or getattr(pipeline.model.config, "reads_pairs", False)
-    return (question, statement) if is_pair else (statement,)
 
 
 def _input(pipeline: Any, texts: Iterable[Any]) -> Any:

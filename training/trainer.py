@@ -119,7 +119,8 @@ class TaskTrainer(Trainer):
     def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
         lengths = [len(example["input_ids"]) for example in self.train_dataset]
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LikeLengthSampler(lengths, batch_size=self._train_batch_size, seed=seed)
+        # The processes share one batch of like length, so none waits for another, and their number changes nothing.
+        return LikeLengthSampler(lengths, batch_size=self._train_batch_size * self.args.world_size, seed=seed)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         if self.optimizer is None:

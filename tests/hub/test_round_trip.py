@@ -58,7 +58,7 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
     python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
     assert hub.private == dict.fromkeys(folders, True) and hub.commits == dict.fromkeys(folders, 1)
     assert all(
-        name.endswith((".py", ".json", ".safetensors", ".md", ".svg")) and "/" not in name
+        name.endswith((".py", ".json", ".safetensors", ".md", ".svg", ".txt")) and "/" not in name
         for files in hub.files.values()
         for name in files
     )

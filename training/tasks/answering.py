@@ -12,8 +12,8 @@ from ...pipelines.loading import BertWordAlignedForQuestionAnswering
 from ...pipelines.passages import Passage, by_input
 from ...tokenization.given_words import Segmentations
 from ..corpora.questions import NOT_FOUND
-from ..metrics import AnswerMetric
-from .base import Example, Task
+from ..metrics import AnswerMetric, is_exact_match
+from .base import Example, Mistake, Task
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +65,12 @@ class Answering(Task):
             predictions=[pipeline.postprocess(result)["answer"] for result in results],
             references=[answers["text"] for answers in corpus["answers"][:]],
         )
+
+    def _mistakes(self, pipeline: Any, results: list[Any], corpus: Dataset) -> Iterator[Mistake]:
+        for row, (result, answers) in enumerate(zip(results, corpus["answers"][:], strict=True)):
+            if not is_exact_match((found := pipeline.postprocess(result))["answer"], answers["text"]):
+                question, expected = result.passages[0].texts[0], " / ".join(dict.fromkeys(answers["text"]))
+                yield Mistake(row, question, expected, found["answer"], found["score"])
 
 
 def _answer_tokens(passage: Passage, answers: list[tuple[int, int]]) -> tuple[int, int]:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar
+from heapq import nlargest
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from datasets import Dataset
@@ -13,6 +14,16 @@ from ..corpora.reader import corpus_texts
 from ..corpora.segmentation_files import SegmentationFiles
 
 Example = dict[str, np.ndarray]
+
+
+class Mistake(NamedTuple):
+    row: int
+    """The example's place in the corpus, from 0."""
+    context: str
+    expected: str
+    found: str
+    confidence: float
+    """The probability that the model gave to what it found."""
 
 
 class Task(ABC):
@@ -46,9 +57,17 @@ class Task(ABC):
         texts = corpus_texts(corpus)
         return self._encode(tokenizer, texts, None if given is None else list(map(given.find, texts)))
 
-    def score(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset) -> dict[str, Any]:
+    def score(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset, errors: int = 0) -> dict[str, Any]:
+        """With `errors`, the scores include that many mistakes, those of which the model was surest first."""
         results = tqdm(pipeline.results(windows), "Scoring", len(corpus), leave=False, disable=None)
-        return self._score(pipeline, results, corpus)
+        if not errors:
+            return self._score(pipeline, results, corpus)
+        kept = list(results)
+        worst = nlargest(errors, self._mistakes(pipeline, kept, corpus), key=lambda mistake: mistake.confidence)
+        return {**self._score(pipeline, kept, corpus), "errors": [mistake._asdict() for mistake in worst]}
+
+    @abstractmethod
+    def _mistakes(self, pipeline: Any, results: list[Any], corpus: Dataset) -> Iterator[Mistake]: ...
 
     @abstractmethod
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]: ...

@@ -10,7 +10,7 @@ from ...pipelines.loading import BertWordAlignedForSequenceClassification
 from ...pipelines.passages import Passage, by_input, encode_passages
 from ...tokenization.given_words import Segmentations
 from ..metrics import ClassMetric
-from .base import Example, Task
+from .base import Example, Mistake, Task
 
 
 class Classification(Task):
@@ -56,3 +56,8 @@ class Classification(Task):
     def _score(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> dict[str, Any]:
         predictions = [pipeline.postprocess(result)["label"] for result in results]
         return ClassMetric().compute(predictions=predictions, references=corpus["label"][:])
+
+    def _mistakes(self, pipeline: Any, results: list[Any], corpus: Dataset) -> Iterator[Mistake]:
+        for row, (result, label) in enumerate(zip(results, corpus["label"][:], strict=True)):
+            if (found := pipeline.postprocess(result))["label"] != label:
+                yield Mistake(row, " / ".join(result.passages[0].texts), label, found["label"], found["score"])

@@ -12,8 +12,10 @@ from ...configuration.tag_schemes import OUTSIDE, Span, bio_labels, marks_entiti
 from ...pipelines.loading import BertWordAlignedForTokenClassification
 from ...pipelines.windows import EncodedWindow, encode_windows
 from ...tokenization.given_words import Segmentations
-from ..metrics import EntityMetric
-from .base import Example, Task
+from ..metrics import EntityMetric, scored_spans
+from .base import Example, Mistake, Task
+
+_CONTEXT_TOKENS = 8
 
 
 class Tagging(Task):
@@ -59,6 +61,32 @@ class Tagging(Task):
             references=corpus["tags"][:],
             reference_spans=[[Span(**span) for span in row] for row in corpus["spans"][:]],
         )
+
+    def _mistakes(self, pipeline: Any, results: list[Any], corpus: Dataset) -> Iterator[Mistake]:
+        """One for each stretch of words on which entities that overlap one another are wrong or missing."""
+        has_entities = marks_entities(pipeline.model.config.labels)
+        join = ("" if pipeline.tokenizer.unit == "character" else " ").join
+        for row, (result, tags) in enumerate(zip(results, corpus["tags"][:], strict=True)):
+            words = result.text
+            expected, found = (scored_spans(each, has_entities) for each in (tags, pipeline.word_tags(result)))
+            for start, end in _stretches(expected ^ found):
+                sides = (
+                    ", ".join(f"{join(words[a:b])} ({label})" for a, b, label in sorted(side) if start <= a < end)
+                    for side in (expected, found)
+                )
+                chances = result.values[(start <= result.spans[:, 0]) & (result.spans[:, 0] < end), 1]
+                context = join(words[max(start - _CONTEXT_TOKENS, 0) : end + _CONTEXT_TOKENS])
+                yield Mistake(row, context, next(sides), next(sides), float(chances.min(initial=1)))
+
+
+def _stretches(spans: set[Span]) -> list[tuple[int, int]]:
+    merged: list[tuple[int, int]] = []
+    for start, end, _ in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def label_set(corpus: Dataset) -> list[str]:

@@ -1,0 +1,56 @@
+"""Shows entities in their text: on a terminal, in a page or in a notebook."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any
+from zlib import crc32
+
+Entity = dict[str, Any]
+
+# Styles are inline and backgrounds translucent, so that a result suits any page, light or dark.
+_MARK = (
+    '<mark style="background: hsl({hue} 80% 55% / 30%); color: inherit; border-radius: .3em; padding: .15em .3em">'
+    '{word}<small style="font-size: .7em; margin-left: .4em; white-space: nowrap">'
+    "<b>{label}</b> {score:.2f}</small></mark>"
+)
+_PARAGRAPH = '<p style="white-space: pre-wrap; line-height: 2.2">{}</p>'
+_MAX_TEXTS_SHOWN = 50
+
+
+def highlighted(text: str, entities: Iterable[Entity], template: str, escape: Callable[[str], str] = str) -> str:
+    parts, position = [], 0
+    for entity in entities:
+        label = entity["entity_group" if "entity_group" in entity else "entity"]
+        hue = crc32(label.encode()) * 47 % 360
+        marked = template.format(word=escape(entity["word"]), label=escape(label), score=entity["score"], hue=hue)
+        parts += [escape(text[position : entity["start"]]), marked]
+        position = entity["end"]
+    return "".join(parts) + escape(text[position:])
+
+
+class _Displayed(list[Any]):
+    def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
+        """It pickles as a plain list, which a process without this code can read."""
+        return list, (list(self),)
+
+
+class Entities(_Displayed):
+    """A text's entities: a list that a notebook shows as the text with the entities marked."""
+
+    def __init__(self, entities: Iterable[Entity] = (), text: str = "") -> None:
+        super().__init__(entities)
+        self.text = text
+
+    def _repr_html_(self) -> str:
+        in_order = sorted(self, key=lambda entity: entity["start"])
+        return _PARAGRAPH.format(highlighted(self.text, in_order, _MARK, html.escape))
+
+
+class TaggedTexts(_Displayed):
+    """A list of `Entities`."""
+
+    def _repr_html_(self) -> str:
+        rest = [_PARAGRAPH.format(f"… and {len(self) - _MAX_TEXTS_SHOWN:,} more texts")] * (
+            len(self) > _MAX_TEXTS_SHOWN
+        )
+        return "".join([*(entities._repr_html_() for entities in self[:_MAX_TEXTS_SHOWN]), *rest])

@@ -1,0 +1,138 @@
+"""The table of Akbik et al. (2018) at our scale, and characters against strokes."""
+
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import corpora
+import numpy as np
+import torch
+from runs import main_score, train_and_predict
+from stages import Result, Stage, Workshop
+from tables import markdown, mean_and_deviation, scores
+from typos import with_typos
+
+import charword
+
+SEEDS = (1, 2, 3)
+TYPO_RATES = (0.0, 0.1, 0.3)
+_CHAR = {"config": {"character_features": "bilstm"}}
+_WORD = {"vectors": True}
+# Each row's title, options and published test score
+ENGLISH: dict[str, tuple[str, dict[str, Any], str]] = {
+    "static": ("Static vectors alone", {**_WORD, "string_embeddings": False}, "88.54"),
+    "string": ("String embeddings alone", {}, "91.97"),
+    "word": ("+word", _WORD, "93.07"),
+    "char": ("+char", _CHAR, "91.92"),
+    "word-char": ("+word +char", {**_WORD, **_CHAR}, "93.09"),
+    "distilled": ("+word, on the LM inside the distilled `en`", {**_WORD, "lm": "student-en", "case_noise": 0.1}, ""),
+}
+OTHERS = {
+    "german/string": ("CoNLL-03 German", "lm-de", "85.78"),
+    "chunking/string": ("Chunking, CoNLL-03", "lm-en", "96.68"),
+    "pos/string": ("Parts of speech, UD English EWT", "lm-en", "97.73"),
+    "resume/characters": ("Resume, characters", "lm-zh", ""),
+    "resume/strokes": ("Resume, strokes", "lm-strokes", ""),
+    "weibo/characters": ("Weibo, characters", "lm-zh", ""),
+    "weibo/strokes": ("Weibo, strokes", "lm-strokes", ""),
+}
+_SENSES = ["Washington curbed its support for the plan .", "The ball was caught by Washington in the first innings ."]
+_NEIGHBOURS = 6
+
+
+def _vectors(shop: Workshop) -> Result:
+    """spaCy's vectors for every word that is looked up. They stay frozen, so the rest of its table would go unused."""
+    from spacy.vocab import Vocab
+
+    vocabulary = Vocab().from_disk(Path(corpora.source(shop, "vectors"), "vocab"))
+    train, dev, test = (split["tokens"][:] for split in corpora.splits(shop, "conll"))
+    words = set(chain(*train, *dev, *chain.from_iterable(with_typos(test, rate) for rate in TYPO_RATES)))
+    found = sorted(filter(vocabulary.has_vector, words | set(map(str.lower, words))))
+    with (shop.folder / "vectors.txt").open("w", encoding="utf-8") as file:
+        for word in found:
+            print(word, *(f"{value:.5g}" for value in vocabulary.get_vector(word)), file=file)
+    return {"words": len(found)}
+
+
+def _run(shop: Workshop, corpus: str, lm: str, *, vectors: bool = False, **options: Any) -> Result:
+    options |= {"word_vectors": shop.work / "vectors/vectors.txt"} if vectors else {}
+    return train_and_predict(shop, charword.train_tagger, corpus, lm=shop.model(lm), **options)
+
+
+def _english_stage(options: dict[str, Any], seed: int) -> Stage:
+    options = {"lm": "lm-en", **options}
+    return Stage(
+        partial(_run, corpus="conll", seed=seed, **options), [options["lm"], *["vectors"] * ("vectors" in options)]
+    )
+
+
+def _seeds(row: str) -> list[str]:
+    return [f"conll/{row}/{seed}" for seed in SEEDS]
+
+
+def _english_table(shop: Workshop) -> Result:
+    rows = [
+        [title, *map(mean_and_deviation, scores(shop, "conll", _seeds(row))), published]
+        for row, (title, _, published) in ENGLISH.items()
+    ]
+    return markdown(["Features", "Dev", "Test", "Published test"], rows)
+
+
+def _other_table(shop: Workshop) -> Result:
+    rows = [
+        [title, *map(mean_and_deviation, scores(shop, stage.partition("/")[0], [stage])), published]
+        for stage, (title, _, published) in OTHERS.items()
+    ]
+    return markdown(["Task", "Dev", "Test", "Published test"], rows)
+
+
+def _typo_table(shop: Workshop) -> Result:
+    test = corpora.splits(shop, "conll").test
+
+    def score(stage: str, rate: float) -> float:
+        tags = list(charword.load(shop.model(stage)).tag_words(with_typos(test["tokens"][:], rate)))
+        return main_score(charword.EntityMetric().compute(predictions=tags, references=test["tags"][:]))
+
+    rows = [
+        [ENGLISH[row][0], *(f"{fmean(score(stage, rate) for stage in _seeds(row)):.2f}" for rate in TYPO_RATES)]
+        for row in ("static", "string", "word")
+    ]
+    return markdown(["Words with a typo", *(f"{rate:.0%}" for rate in TYPO_RATES)], rows)
+
+
+def _vectors_of(words: list[dict[str, Any]]) -> torch.Tensor:
+    return torch.from_numpy(np.stack([word["vector"] for word in words]))
+
+
+def _neighbour_table(shop: Workshop) -> Result:
+    """The words of CoNLL-03's train set that are nearest by cosine, other than Washington itself."""
+    embedder, sentences = charword.load(shop.model("lm-en")), corpora.splits(shop, "conll").train["tokens"][:]
+    words = list(chain.from_iterable(sentences))
+    vectors = torch.cat([_vectors_of(row) for row in embedder(sentences, is_split_into_words=True)])
+    rows = []
+    for sense in _SENSES:
+        query = _vectors_of(embedder(sense))[sense.split().index("Washington")]
+        order = torch.cosine_similarity(vectors, query[None]).argsort(descending=True)
+        nearest = [word for word in dict.fromkeys(words[index] for index in order.tolist()) if word != "Washington"]
+        rows.append([sense, ", ".join(nearest[:_NEIGHBOURS])])
+    return markdown(["Sentence", "Nearest to its Washington"], rows)
+
+
+STAGES = {
+    "vectors": Stage(_vectors),
+    **{
+        stage: _english_stage(options, seed)
+        for row, (_, options, _) in ENGLISH.items()
+        for stage, seed in zip(_seeds(row), SEEDS, strict=True)
+    },
+    **{
+        stage: Stage(partial(_run, corpus=stage.partition("/")[0], lm=lm, seed=1), [lm])
+        for stage, (_, lm, _) in OTHERS.items()
+    },
+    "english-table": Stage(_english_table, [stage for row in ENGLISH for stage in _seeds(row)]),
+    "other-table": Stage(_other_table, OTHERS),
+    "typo-table": Stage(_typo_table, [*_seeds("static"), *_seeds("string"), *_seeds("word")]),
+    "neighbour-table": Stage(_neighbour_table, ["lm-en"]),
+}

@@ -1,0 +1,18 @@
+"""The packages that a saved model needs where charword is not installed."""
+
+from importlib.metadata import requires
+from typing import Any
+
+from packaging.requirements import Requirement
+
+
+def own_requirement(package: str) -> str:
+    """`package` with the bounds that charword puts on it."""
+    bounds = (each.specifier for each in map(Requirement, requires("charword") or ()) if each.name == package)
+    return f"{package}{next(bounds)}"
+
+
+def installed_segmenters(tokenizer: Any) -> list[str]:
+    """The sources that are not saved with the model."""
+    sources = getattr(tokenizer, "sources", None)
+    return [name for name in sources.names if name not in sources.lexicons] if sources else []
