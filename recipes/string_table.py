@@ -22,7 +22,7 @@ _CHAR = {"config": {"character_features": "bilstm"}}
 _WORD = {"vectors": True}
 # Each row's title, options and published test score
 ENGLISH: dict[str, tuple[str, dict[str, Any], str]] = {
-    "static": ("Static vectors alone", {**_WORD, "string_embeddings": False}, "88.54"),
+    "static": ("Static vectors alone", {**_WORD, "string_embeddings": False}, ""),
     "string": ("String embeddings alone", {}, "91.97"),
     "word": ("+word", _WORD, "93.07"),
     "char": ("+char", _CHAR, "91.92"),

@@ -1,10 +1,12 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
 import torch
 import toy
 from hypothesis import HealthCheck, settings
+from loopback_hub import LoopbackHub
 from transformers import BertConfig, BertModel, BertTokenizer
 
 import charword
@@ -145,3 +147,11 @@ def command(capfd):
         return main(list(map(str, arguments))), *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def hub():
+    with LoopbackHub() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()

@@ -4,28 +4,17 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import datasets
-import pytest
 import torch
 import toy
-from loopback_hub import LoopbackHub
 
 import charword
 from charword.pipelines.loading import load_pretrained
 
 SUPPORT = Path(__file__).parents[1] / "support"
 CHINESE, ENGLISH = "王芳在北京大学读书", "Anna Lund visited New York"
-
-
-@pytest.fixture
-def hub():
-    with LoopbackHub() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def python(home, *arguments, **variables):

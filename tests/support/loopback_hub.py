@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -17,6 +18,17 @@ class LoopbackHub(ThreadingHTTPServer):
         self.files = {}
         self.private = {}
         self.commits = {}
+
+    def environment(self, home):
+        """For a process that is to use this Hub, with a cache of its own."""
+        ours = {"HF_ENDPOINT": self.url, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": "hf_dummy"}
+        return {**os.environ, **ours}
+
+    def download(self, repo, folder):
+        folder.mkdir(exist_ok=True)
+        for name, content in self.files[repo].items():
+            (folder / name).write_bytes(content)
+        return folder
 
     def sha(self, repo):
         return hashlib.sha1(f"{repo} {self.commits[repo]}".encode()).hexdigest()
@@ -33,6 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/api/repos/create":
             request = json.loads(body)
             repo = f"{request.get('organization') or 'user'}/{request['name']}"
+            repo = f"spaces/{repo}" if request.get("type") == "space" else repo
             hub.files.setdefault(repo, {})
             hub.commits.setdefault(repo, 0)
             hub.private.setdefault(repo, bool(request.get("private")) or request.get("visibility") == "private")
@@ -40,7 +53,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif path.endswith("/preupload/main"):
             files = json.loads(body)["files"]
             self._send({"files": [{**file, "uploadMode": "regular", "shouldIgnore": False} for file in files]})
-        elif found := re.fullmatch(rf"/api/models/{_REPO}/commit/main", path):
+        elif found := re.fullmatch(r"/api/(?:models/)?(.+)/commit/main", path):
             for entry in map(json.loads, body.splitlines()):
                 if entry["key"] == "file":
                     hub.files[found[1]][entry["value"]["path"]] = base64.b64decode(entry["value"]["content"])

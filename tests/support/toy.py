@@ -97,3 +97,7 @@ def write_text(path, corpus, delimiter=" "):
 
 def found(entities):
     return [(entity["entity_group"], entity["start"], entity["end"]) for entity in entities]
+
+
+def rounded(results):
+    return json.loads(json.dumps(results), parse_float=lambda number: round(float(number), 3))

@@ -1,0 +1,34 @@
+"""Runs commands of charword in one of several processes, and notes the inputs that reach its models."""
+
+import json
+import os
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import charword.training.bulk_shares
+from charword.modeling.recurrent_lm import RecurrentLM
+from charword.pipelines.tagging_pipeline import TaggingPipeline
+from charword.scripts.main import main
+from charword.training.trainer import TaskTrainer
+
+charword.training.bulk_shares._COST_PER_PROCESS = 200
+seen = defaultdict(list)
+
+
+def note(owner, method, inputs_of):
+    original = getattr(owner, method)
+
+    def noting(self, *args, **kwargs):
+        seen[f"{name} {method}"] += inputs_of(self, *args)
+        return original(self, *args, **kwargs)
+
+    setattr(owner, method, noting)
+
+
+note(TaskTrainer, "collate", lambda _, rows: [row["input_ids"].tolist() for row in rows])
+note(RecurrentLM, "forward", lambda lm, ids, *_: ids.tolist() if lm.training else [])
+note(TaggingPipeline, "postprocess", lambda _, results: [results.text])
+for name, arguments in json.loads(sys.argv[1]).items():  # noqa: B007
+    assert main(arguments) == 0
+Path(f"seen-{os.environ['RANK']}.json").write_text(json.dumps(seen))
