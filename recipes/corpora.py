@@ -17,7 +17,7 @@ class Files(NamedTuple):
     dev: str | None
     """Without one, a fixed tenth of train is held out."""
     test: str
-    tag_column: int | str | None = None
+    tag_column: str | None = None
 
 
 class Splits(NamedTuple):
@@ -29,9 +29,9 @@ class Splits(NamedTuple):
 _CONLL = Files("conll2003_en", "eng.train", "eng.testa", "eng.testb")
 TAGGED = {
     "conll": _CONLL,
-    "chunking": _CONLL._replace(tag_column=3),
+    "chunking": _CONLL._replace(tag_column="chunk"),
     "german": Files("conll2003_de", "train.txt", "dev.txt", "test.txt"),
-    "pos": Files("ud_english_ewt", *(f"en_ewt-ud-{split}.conllu" for split in ("train", "dev", "test")), "upos"),
+    "pos": Files("ud_english_ewt", *(f"en_ewt-ud-{split}.conllu" for split in ("train", "dev", "test"))),
     "msra": Files("msra_ner", "msra_train_bio", None, "msra_test_bio"),
     "weibo": Files("weibo_ner", *(f"weiboNER_2nd_conll.{split}" for split in ("train", "dev", "test"))),
     "resume": Files("resume_ner", *(f"{split}.char.bmes" for split in ("train", "dev", "test"))),
@@ -54,9 +54,8 @@ def splits(shop: Workshop, name: str) -> Splits:
     files = TAGGED[name]
 
     def read(file: str, split: str) -> Dataset:
-        if name in shop.sources:
-            return charword.read_corpus(shop.sources[name], split=split)
-        return charword.read_corpus(_file(shop, f"{files.folder}/{file}"), tag_column=files.tag_column)
+        data = shop.sources.get(name) or _file(shop, f"{files.folder}/{file}")
+        return charword.read_corpus(data, split=split, tag_column=files.tag_column)
 
     train, test = read(files.train, "train"), read(files.test, "test")
     train, dev = (train, read(files.dev, "validation")) if files.dev else hold_out(train)

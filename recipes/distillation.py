@@ -10,6 +10,7 @@ from datasets import concatenate_datasets
 from runs import train_and_predict
 from stages import Result, Stage, Workshop
 from transformers import AutoModelForTokenClassification
+from vectors import FILE, LABELLED
 
 import charword
 
@@ -18,7 +19,6 @@ CHINESE_TEACHER = "msra/plain/1"
 # Longer lines are mostly several sentences run together, and would pad a whole batch.
 _MAX_CHARACTERS = 400
 _GOLD_COPIES = 3
-_LABELLED = "model-labelled.jsonl"
 
 
 def _english_teacher(shop: Workshop) -> Any:
@@ -36,7 +36,7 @@ def _label(shop: Workshop, teacher: str, text: str, split: Callable[[str], list[
     lines = corpora.lines(str(shop.work / text / "news.txt"))
     sentences = [split(line) for line in lines if len(line) <= _MAX_CHARACTERS][: shop.max_steps]
     tags = charword.load(shop.model(teacher), precision="bf16").tag_words(sentences)
-    with (shop.folder / _LABELLED).open("w", encoding="utf-8") as file:
+    with (shop.folder / LABELLED).open("w", encoding="utf-8") as file:
         for row in zip(sentences, tags, strict=True):
             print(json.dumps(dict(zip(("tokens", "tags"), row, strict=True)), ensure_ascii=False), file=file)
     return {"sentences": len(sentences), "tokens": sum(map(len, sentences))}
@@ -44,7 +44,7 @@ def _label(shop: Workshop, teacher: str, text: str, split: Callable[[str], list[
 
 def _student(shop: Workshop, language: str, corpus: str, **options: Any) -> Result:
     """The LM learns too, since it holds most of the weights that can remember names."""
-    labelled = charword.read_corpus(shop.work / f"labels-{language}" / _LABELLED)
+    labelled = charword.read_corpus(shop.work / f"labels-{language}" / LABELLED)
     return train_and_predict(
         shop,
         charword.train_tagger,
@@ -58,6 +58,11 @@ def _student(shop: Workshop, language: str, corpus: str, **options: Any) -> Resu
         language=language,
         **options,
     )
+
+
+def _english_student(shop: Workshop) -> Result:
+    vectors = shop.work / "compact-vectors" / FILE
+    return _student(shop, "en", "conll", word_vectors=vectors, case_noise=0.05, num_train_epochs=6)
 
 
 def _finish(shop: Workshop, language: str, corpus: str, **options: Any) -> Result:
@@ -82,9 +87,7 @@ STAGES = {
     "labels-zh": Stage(
         partial(_label, teacher=CHINESE_TEACHER, text="text-zh", split=list), [CHINESE_TEACHER, "text-zh"]
     ),
-    "student-en": Stage(
-        partial(_student, language="en", corpus="conll", case_noise=0.05, num_train_epochs=6), ["lm-en", "labels-en"]
-    ),
+    "student-en": Stage(_english_student, ["lm-en", "labels-en", "compact-vectors"]),
     "student-zh": Stage(partial(_student, language="zh", corpus="msra", num_train_epochs=6), ["lm-zh", "labels-zh"]),
     "tagger-en": Stage(partial(_finish, language="en", corpus="conll", case_noise=0.1), ["student-en"]),
     "tagger-zh": Stage(partial(_finish, language="zh", corpus="msra", per_device_train_batch_size=64), ["student-zh"]),

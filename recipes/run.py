@@ -8,14 +8,17 @@ from dataclasses import replace
 from fnmatch import filter as matching
 from pathlib import Path
 
+import bundling
 import corpora
 import distillation
 import language_models
 import string_table
+import vectors
 import word_aligned_grid
 from stages import Workshop, run_in_order
 
-STAGES = language_models.STAGES | distillation.STAGES | string_table.STAGES | word_aligned_grid.STAGES
+_RECIPES = (language_models, vectors, distillation, bundling, string_table, word_aligned_grid)
+STAGES = {name: stage for recipe in _RECIPES for name, stage in recipe.STAGES.items()}
 
 
 def named_source(text: str) -> tuple[str, str]:
@@ -34,10 +37,11 @@ def main() -> int:
         "--source", type=named_source, action="append", default=[], help="NAME=DATA, such as a Hub dataset's id"
     )
     parser.add_argument("--jobs", type=int, default=1, help="stages to run side by side")
-    parser.add_argument("--max-steps", type=int, help="cut every training short, to try a recipe out")
+    parser.add_argument("--max-steps", type=int, help="cut every training short, to try a recipe out in a folder apart")
     parser.add_argument("--stage", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    shop = Workshop(options.data, dict(options.source), options.work, max_steps=options.max_steps)
+    work = options.work / f"trial-{options.max_steps}" if options.max_steps else options.work
+    shop = Workshop(options.data, dict(options.source), work, max_steps=options.max_steps)
     if options.stage:
         logging.basicConfig(format="%(asctime)s %(message)s")
         logging.getLogger("charword").setLevel(logging.INFO)

@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -12,12 +11,12 @@ import torch
 from runs import main_score, train_and_predict
 from stages import Result, Stage, Workshop
 from tables import markdown, mean_and_deviation, scores
-from typos import with_typos
+from typos import TYPO_RATES, with_typos
+from vectors import FILE
 
 import charword
 
 SEEDS = (1, 2, 3)
-TYPO_RATES = (0.0, 0.1, 0.3)
 _CHAR = {"config": {"character_features": "bilstm"}}
 _WORD = {"vectors": True}
 # Each row's title, options and published test score
@@ -42,22 +41,8 @@ _SENSES = ["Washington curbed its support for the plan .", "The ball was caught 
 _NEIGHBOURS = 6
 
 
-def _vectors(shop: Workshop) -> Result:
-    """spaCy's vectors for every word that is looked up. They stay frozen, so the rest of its table would go unused."""
-    from spacy.vocab import Vocab
-
-    vocabulary = Vocab().from_disk(Path(corpora.source(shop, "vectors"), "vocab"))
-    train, dev, test = (split["tokens"][:] for split in corpora.splits(shop, "conll"))
-    words = set(chain(*train, *dev, *chain.from_iterable(with_typos(test, rate) for rate in TYPO_RATES)))
-    found = sorted(filter(vocabulary.has_vector, words | set(map(str.lower, words))))
-    with (shop.folder / "vectors.txt").open("w", encoding="utf-8") as file:
-        for word in found:
-            print(word, *(f"{value:.5g}" for value in vocabulary.get_vector(word)), file=file)
-    return {"words": len(found)}
-
-
 def _run(shop: Workshop, corpus: str, lm: str, *, vectors: bool = False, **options: Any) -> Result:
-    options |= {"word_vectors": shop.work / "vectors/vectors.txt"} if vectors else {}
+    options |= {"word_vectors": shop.work / "vectors" / FILE} if vectors else {}
     return train_and_predict(shop, charword.train_tagger, corpus, lm=shop.model(lm), **options)
 
 
@@ -121,7 +106,6 @@ def _neighbour_table(shop: Workshop) -> Result:
 
 
 STAGES = {
-    "vectors": Stage(_vectors),
     **{
         stage: _english_stage(options, seed)
         for row, (_, options, _) in ENGLISH.items()

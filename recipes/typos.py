@@ -3,6 +3,7 @@
 import random
 from string import ascii_lowercase
 
+TYPO_RATES = (0.0, 0.1, 0.3)
 _MIN_LETTERS = 3
 
 

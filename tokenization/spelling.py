@@ -77,5 +77,6 @@ class Speller:
 
     def _word_id(self, word: str) -> int:
         lower = word.lower()
-        forms = (word, lower, _DIGIT.sub("#", lower), _DIGIT.sub("0", lower))
+        as_name = word.title() if self.normalize and word.isupper() else word  # Flair does not try this one.
+        forms = (word, as_name, lower, _DIGIT.sub("#", lower), _DIGIT.sub("0", lower))
         return next((self._word_ids[form] for form in forms if form in self._word_ids), 0)

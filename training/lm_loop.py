@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate import Accelerator
-from safetensors.torch import load_file, load_model, save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
 from tqdm.auto import tqdm
@@ -183,7 +183,8 @@ class LMLoop:
                 shutil.rmtree(old)
 
     def _restore(self, checkpoint: Path) -> None:
-        load_model(self.model, checkpoint / "model.safetensors")
+        # Not `load_model`, which refuses the one buffer in which cuDNN keeps an LSTM's weights.
+        self.model.load_state_dict(load_file(checkpoint / "model.safetensors"))
         self.optimizer.load_state_dict(torch.load(checkpoint / "optimizer.pt", map_location="cpu", weights_only=True))
         self.carried.states = load_file(checkpoint / self._states_file)["states"]
         self.progress = _Progress(**json.loads((checkpoint / "progress.json").read_text()))

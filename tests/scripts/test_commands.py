@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import toy
 from safetensors.numpy import load_file
 
 import charword
@@ -158,3 +159,34 @@ def test_a_mistake_gives_one_message_and_writes_nothing(changes, message, comman
     status, output, errors = command("train", "word-aligned", *arguments, *changes)
     assert (status, output, errors.count("charword: error:")) == (2, "", 1)
     assert message in errors.splitlines()[-1] and not (tmp_path / "out").exists()
+
+
+def test_evaluate_lists_the_surest_mistakes_first(command, char_tagger, tmp_path):
+    corpus = [
+        (["Anna", "Lund", "left", "New", "York"], ["B-PER", "O", "O", "B-PER", "I-PER"]),
+        (["Anna", "left", "Oslo"], ["B-PER", "O", "B-LOC"]),
+        (["the", "Oslo"], ["B-PER", "B-LOC"]),
+    ]
+    toy.write_columns(tmp_path / "test", corpus)
+    errors = charword.evaluate(char_tagger, tmp_path / "test", errors=10)["errors"]
+    assert {(each["row"], each["expected"], each["found"]) for each in errors} == {
+        (0, "Anna (PER)", "Anna Lund (PER)"),
+        (0, "New York (PER)", "New York (LOC)"),
+        (2, "the (PER)", ""),
+    }
+    assert errors == sorted(errors, key=lambda each: -each["confidence"])
+    output = command("evaluate", "--model", char_tagger, "--data", tmp_path / "test", "--errors", 2)[1]
+    assert re.findall("expected  (.*)", output) == [each["expected"] for each in errors[:2]]
+
+
+def test_evaluate_lists_wrong_classes_and_answers(classifier, answerer, tmp_path):
+    first, second = toy.reviews(2, seed=1)
+    other = next(label for label in charword.load(classifier).model.config.labels if label != first["label"])
+    toy.write_records(tmp_path / "reviews", [{**first, "label": other}, second])
+    (error,) = charword.evaluate(classifier, tmp_path / "reviews", errors=5)["errors"]
+    assert (error["context"], error["expected"], error["found"]) == (first["text"], other, first["label"])
+
+    question = next(toy.questions(1, seed=5))
+    wrong = {**question, "id": "2", "answers": {"text": [question["context"]], "answer_start": [0]}}
+    (error,) = charword.evaluate(answerer, toy.write_records(tmp_path / "qa", [question, wrong]), errors=5)["errors"]
+    assert (error["row"], error["found"]) == (1, question["answers"]["text"][0])

@@ -95,3 +95,9 @@ def test_tables_are_saved_and_pickled(tokenizer, tmp_path):
     (tmp_path / "tokenizer_tables.json").unlink()
     with pytest.raises(OSError):
         CharLMTokenizer.from_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize(("normalize", "expected"), [(True, 2), (False, 1)])
+def test_a_word_in_capitals_takes_a_names_vector_except_as_in_flair(normalize, expected):
+    tokenizer = CharLMTokenizer.from_symbols([], words=["bath", "Bath"], normalize=normalize)
+    assert tokenizer("BATH")["word_vector_ids"][1] == expected

@@ -328,3 +328,8 @@ def test_dev_is_held_out_in_whole_documents(tmp_path):
     train, dev = hold_out(read_corpus(tmp_path / "corpus.txt"))
     assert (len(train), len(dev)) == (36, 4)
     assert not set(train["document"]) & set(dev["document"])
+
+
+def test_a_datasets_tags_are_found_by_the_name_that_conll_gives_them():
+    dataset = datasets.Dataset.from_dict({"tokens": [["a"]], "ner_tags": [["O"]], "chunk_tags": [["B-NP"]]})
+    assert read_corpus(dataset, tag_column="chunk")[0]["tags"] == ["B-NP"]

@@ -55,6 +55,7 @@ def test_tags_are_flairs(oracle, name, tmp_path):
 
 
 def test_flairs_character_features_are_exported_too(oracle, tmp_path):
+    pytest.importorskip("onnxruntime")
     folder, sentences, _ = oracle
     converted = charword.convert(folder / "characters.pt", tmp_path / "converted")
     exported = charword.export_onnx(tmp_path / "converted", tmp_path / "exported")

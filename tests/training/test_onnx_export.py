@@ -3,6 +3,8 @@ import toy
 
 import charword
 
+pytest.importorskip("onnxruntime")
+
 
 def test_onnx_gives_the_same_entities_at_any_batch_and_length(any_tagger, tmp_path):
     folder, sentences, delimiter = any_tagger

@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 import torch
 import toy
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from torch.nn import functional
 
 import charword
@@ -149,9 +147,10 @@ def test_a_tagger_without_string_embeddings_and_unknown_characters(tagger_option
 
 
 def test_word_vector_formats(tmp_path):
-    fasttext = FastText([["Oslo", "är", "fin"]], vector_size=4, min_count=1, bucket=10, epochs=1)
-    keyed: KeyedVectors = fasttext.wv
-    save_facebook_model(fasttext, str(tmp_path / "fasttext.bin"))
+    gensim = pytest.importorskip("gensim.models.fasttext")
+    fasttext = gensim.FastText([["Oslo", "är", "fin"]], vector_size=4, min_count=1, bucket=10, epochs=1)
+    keyed = fasttext.wv
+    gensim.save_facebook_model(fasttext, str(tmp_path / "fasttext.bin"))
     keyed.save_word2vec_format(str(tmp_path / "word2vec.bin"), binary=True)
     keyed.save_word2vec_format(str(tmp_path / "fasttext.vec"))
     keyed.save_word2vec_format(str(tmp_path / "glove.txt.gz"), write_header=False)
@@ -177,3 +176,16 @@ def test_word_vector_formats(tmp_path):
 def test_stroke_tables(content, tmp_path):
     (tmp_path / "table").write_text(content, "utf-8")
     assert read_strokes(tmp_path / "table") == {"个": "㇒㇔㇑", "从": "㇒㇔㇒㇔"}
+
+
+def test_case_noise_teaches_the_tagger_capitals(tagger_options, tmp_path):
+    toy.write_columns(
+        tmp_path / "upper", [(list(map(str.upper, words)), tags) for words, tags in toy.english(40, seed=4)]
+    )
+    without, noised = (
+        charword.evaluate(
+            charword.train_tagger(**tagger_options, case_noise=share, output=tmp_path / str(share)), tmp_path / "upper"
+        )["f1"]
+        for share in (0, 0.5)
+    )
+    assert noised > without + 0.3

@@ -74,7 +74,7 @@ def _choose_field(
     """The field, of those that are `usual` unless there is a `choice`, that fits the most records."""
     sample = [record for _, record in records[:: max(len(records) // _SAMPLE_RECORDS, 1)]]
     names = field_names.matching(
-        {name for record in sample for name in record}, usual if choice is None else [str(choice)]
+        {name for record in sample for name in record}, usual if choice is None else [str(choice), f"{choice}_tags"]
     )
     counts = {name: sum(fits(record.get(name), record) for record in sample) for name in names}
     return max(filter(counts.get, names), key=counts.__getitem__, default=None)

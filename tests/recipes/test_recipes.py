@@ -1,0 +1,74 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import stages
+import tables
+import toy
+from datasets import DatasetDict
+from typos import with_typos
+from untokenised import typed
+
+import charword
+
+RECIPES = Path(stages.__file__).parent
+
+
+def test_stages_run_in_order_once_and_a_failure_stops_only_what_needs_it(tmp_path):
+    graph = {"a": [], "b": ["a"], "broken": [], "c": ["b", "broken"], "d": ["b", "a"]}
+    named = {name: stages.Stage(lambda shop: {"name": shop.stage}, needs) for name, needs in graph.items()}
+    shop, ran = stages.Workshop(tmp_path, {}, tmp_path), []
+
+    def run(name):
+        ran.append(name)
+        if name != "broken":
+            stages.Workshop(tmp_path, {}, tmp_path, name).build(named[name])
+        return name != "broken"
+
+    assert stages.run_in_order(["c", "d"], named, shop, run, jobs=2) == ["broken"]
+    assert [name for name in ran if name != "broken"] == ["a", "b", "d"] and shop.result("d") == {"name": "d"}
+    ran.clear()
+    assert stages.run_in_order(["c", "d"], named, shop, run, jobs=1) == ran == ["broken"]
+
+
+def test_a_recipe_runs_from_named_datasets_and_keeps_held_out_text_away(files, tmp_path):
+    corpus = charword.read_corpus(files / "en.train")
+    parts = {"train": range(300), "validation": range(300, 350), "test": range(350, 400)}
+    DatasetDict({name: corpus.select(rows) for name, rows in parts.items()}).save_to_disk(tmp_path / "corpus")
+    (tmp_path / "news").write_text("\n".join(map(" ".join, corpus["tokens"][:])))
+    sources = [f"conll={tmp_path}/corpus", f"pos={tmp_path}/corpus", f"news-en={tmp_path}/news"]
+    command = [sys.executable, RECIPES / "run.py", "text-en", "--work", tmp_path]
+    subprocess.run([*command, *(f"--source={each}" for each in sources)], check=True)
+    kept = {line for name in ("news", "gold") for line in (tmp_path / f"text-en/{name}.txt").read_text().split("\n")}
+    assert len(kept) > 100 and kept.isdisjoint(map(" ".join, corpus["tokens"][300:]))
+    assert json.loads((tmp_path / "text-en/result.json").read_text())["news"] > 1000
+
+
+def test_the_bootstrap_interval_is_that_of_a_naive_paired_resampling():
+    random = np.random.default_rng(1)
+    right = random.random(400) < 0.7
+    baseline, ours = (
+        np.stack([2 * each, np.full(400, 2)], 1)[None] for each in (right, right | (random.random(400) < 0.2))
+    )
+    differences = 50 * (ours - baseline)[0, :, 0]
+    naive = [random.choice(differences, 400).mean() for _ in range(2000)]
+    gains = tables.bootstrap_gains(ours, baseline)
+    assert np.percentile(gains, [2.5, 97.5]) == pytest.approx(np.percentile(naive, [2.5, 97.5]), abs=0.5)
+    assert not tables.bootstrap_gains(baseline, baseline).any()
+
+
+def test_typos_touch_the_asked_share_and_keep_the_first_letter():
+    sentences = [words for words, _ in toy.english(300)]
+    pairs = [pair for row in zip(sentences, with_typos(sentences, 0.3), strict=True) for pair in zip(*row, strict=True)]
+    eligible = [(word, misspelt) for word, misspelt in pairs if len(word) > 2]
+    assert np.mean([word != misspelt for word, misspelt in eligible]) == pytest.approx(0.3, abs=0.05)
+    assert all(word[0] == misspelt[0] and abs(len(word) - len(misspelt)) <= 1 for word, misspelt in pairs)
+
+
+def test_words_are_joined_as_people_type_them():
+    words = ['"', "Anna", "'s", "dog", "did", "n't", ",", '"', "he", "said", "(", "$", "5", ")", "."]
+    text, starts = typed(words)
+    assert text == "\"Anna's dog didn't,\" he said ($5)." and all(map(text.startswith, words, starts))
