@@ -71,6 +71,19 @@ def _against_flair(
         bench.report(f"{work}, {size} LM", f"Flair `{name}`", peer, ours, precision, operations, **shape)
 
 
+def bundled(bench: Bench) -> None:
+    english = [" ".join(words) for words in conll(bench)[::7]]
+    for name, corpus, peer_model, texts in (
+        ("en", "CoNLL-03", "dslim/bert-base-NER", english),
+        ("zh", "MSRA", bert_taggers(bench)[0], msra(bench)),
+    ):
+        for work, part, precisions in ((corpus, texts, ("fp32", "int8")), ("one sentence", texts[1:2], ("fp32",))):
+            peer = bench.job("bert_peer", "tag", model=peer_model, texts=part)
+            for precision in precisions:
+                ours = bench.job("ours", "tag", model=name, texts=part, precision=precision)
+                bench.report(f"Tagging {work}, `{name}`", "BERT-base, stock", peer, ours, precision)
+
+
 def char_lm_corpus(bench: Bench) -> None:
     for size, every in ((512, 1), (1024, 2), (2048, 3)):
         _against_flair(bench, "Tagging CoNLL-03", "tag", size, conll(bench)[::every], PRECISIONS)

@@ -14,6 +14,7 @@ import transformers
 from bench import HEADER, Bench
 
 GROUPS = {
+    "bundled": inference_rows.bundled,
     "char-lm-corpus": inference_rows.char_lm_corpus,
     "char-lm-sentence": inference_rows.char_lm_sentence,
     "char-lm-document": inference_rows.char_lm_document,

@@ -1,6 +1,7 @@
 """What the models of both families share."""
 
 from contextlib import AbstractContextManager
+from typing import Any
 
 from transformers import PreTrainedModel
 
@@ -13,6 +14,11 @@ class CharwordPreTrainedModel(PreTrainedModel):
     """The padded size of a batch at which inference is fastest on a CPU."""
     training_tokens: int
     """The same for training, where a larger batch is taken in parts."""
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, use_kernels: bool = False, **kwargs: Any) -> Any:
+        """By default transformers would fetch and run kernels from the Hub on CUDA, and fail where it is offline."""
+        return super().from_pretrained(*args, use_kernels=use_kernels, **kwargs)
 
     def precision(self, precision: str) -> AbstractContextManager[None]:
         """Within this context, calls without gradients multiply in `"fp32"`, `"bf16"` or `"int8"`.

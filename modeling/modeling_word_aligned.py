@@ -38,7 +38,7 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
             ... )
         """
         pretrained, report = AutoModel.from_pretrained(
-            encoder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            encoder, dtype=torch.float32, trust_remote_code=False, use_kernels=False, output_loading_info=True
         )
         if pretrained.config.is_encoder_decoder or isinstance(pretrained, CharwordPreTrainedModel):
             raise ValueError(f"{encoder} is a {type(pretrained).__name__}, not a plain BERT-like encoder.")

@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 import corpora
-from datasets import concatenate_datasets
-from runs import train_and_predict
+import torch
+from datasets import Dataset, concatenate_datasets
+from name_swaps import with_other_names
+from runs import main_score, train_and_predict
 from stages import Result, Stage, Workshop
 from transformers import AutoModelForTokenClassification
 from vectors import FILE, LABELLED
@@ -19,6 +21,8 @@ CHINESE_TEACHER = "msra/plain/1"
 # Longer lines are mostly several sentences run together, and would pad a whole batch.
 _MAX_CHARACTERS = 400
 _GOLD_COPIES = 3
+_CLASS_VECTOR_SIZE = 64
+_FINISHING = {"freeze_lm": True, "feature_dropout": 0.3, "input_dropout": 0.2, "output_dropout": 0.4}
 
 
 def _english_teacher(shop: Workshop) -> Any:
@@ -65,18 +69,51 @@ def _english_student(shop: Workshop) -> Result:
     return _student(shop, "en", "conll", word_vectors=vectors, case_noise=0.05, num_train_epochs=6)
 
 
-def _finish(shop: Workshop, language: str, corpus: str, **options: Any) -> Result:
+def _finish_english(shop: Workshop) -> Result:
+    options = {"base": shop.model("student-en"), "case_noise": 0.1, "num_train_epochs": 3, "learning_rate": 3e-4}
+    return train_and_predict(shop, charword.train_tagger, "conll", config=_FINISHING, language="en", **options)
+
+
+def _add_word_classes(shop: Workshop) -> None:
+    """The student with one more feature, whose weights of 0 leave its results as they are."""
+    student = charword.load(shop.model("student-zh"), device="cpu")
+    config, weights = student.model.config, student.model.state_dict()
+    tokenizer = student.tokenizer.extended(word_classes=True)
+    config.update({"word_vocab_size": len(tokenizer.speller.words) + 1, "word_vector_size": _CLASS_VECTOR_SIZE})
+    torch.manual_seed(0)
+    model = charword.CharLMForTokenClassification(config)
+    weights["word_vectors.weight"] = 2 * model.word_vectors.weight.detach()
+    weights["projection.weight"] = torch.nn.functional.pad(weights["projection.weight"], (0, _CLASS_VECTOR_SIZE))
+    model.load_state_dict(weights)
+    for part in (model, tokenizer):
+        part.save_pretrained(shop.model(shop.stage))
+
+
+def _swap_names(shop: Workshop) -> Result:
+    """The student knows its training sentences by heart, so only changed ones can teach it to use the word classes."""
+    gold = corpora.splits(shop, "msra").train
+    swapped = charword.read_corpus(Dataset.from_list(with_other_names(gold, copies=2)))
     return train_and_predict(
         shop,
         charword.train_tagger,
-        corpus,
-        base=shop.model(f"student-{language}"),
-        config={"freeze_lm": True, "feature_dropout": 0.3, "input_dropout": 0.2, "output_dropout": 0.4},
-        num_train_epochs=3,
-        learning_rate=3e-4,
-        language=language,
-        **options,
+        "msra",
+        base=shop.model("classes-zh"),
+        train=concatenate_datasets([swapped, gold.select(range(0, len(gold), 2))]),
+        config=_FINISHING,
+        num_train_epochs=1,
+        per_device_train_batch_size=48,
+        learning_rate=1e-3,
     )
+
+
+def _finish_chinese(shop: Workshop) -> Result:
+    """The mean of the weights before and after the swaps keeps the precision of one and the recall of the other."""
+    before, after = (charword.load(shop.model(stage)) for stage in ("classes-zh", "swaps-zh"))
+    first, second = before.model.state_dict(), after.model.state_dict()
+    after.model.load_state_dict({name: (first[name] + second[name]) / 2 for name in first})
+    for part in (after.model, after.tokenizer):
+        part.save_pretrained(shop.model(shop.stage))
+    return {"dev": main_score(charword.evaluate(after, corpora.splits(shop, "msra").dev))}
 
 
 STAGES = {
@@ -89,6 +126,8 @@ STAGES = {
     ),
     "student-en": Stage(_english_student, ["lm-en", "labels-en", "compact-vectors"]),
     "student-zh": Stage(partial(_student, language="zh", corpus="msra", num_train_epochs=6), ["lm-zh", "labels-zh"]),
-    "tagger-en": Stage(partial(_finish, language="en", corpus="conll", case_noise=0.1), ["student-en"]),
-    "tagger-zh": Stage(partial(_finish, language="zh", corpus="msra", per_device_train_batch_size=64), ["student-zh"]),
+    "tagger-en": Stage(_finish_english, ["student-en"]),
+    "classes-zh": Stage(_add_word_classes, ["student-zh"]),
+    "swaps-zh": Stage(_swap_names, ["classes-zh"]),
+    "tagger-zh": Stage(_finish_chinese, ["swaps-zh"]),
 }

@@ -15,7 +15,8 @@ from charword.tokenization.spelling import Speller
 
 _DEV_SHARE = 0.01
 _SENTENCE = re.compile(r"[^。！？；]+[。！？；]*[”’）]*")
-_CHINESE = {"hidden_size": 512, "embedding_size": 128}
+_STEPS = {"per_device_train_batch_size": 384, "sequence_length": 128, "learning_rate": 6e-3, "weight_decay": 0.1}
+_CHINESE = {"hidden_size": 768, "embedding_size": 128}
 
 
 def _english_sentences(line: str) -> list[str]:
@@ -48,7 +49,7 @@ def _train(shop: Workshop, text: str, *, strokes: bool = False, **options: Any) 
     random.Random(0).shuffle(mixed)
     (shop.folder / "train.txt").write_text("\n".join(mixed), encoding="utf-8")
     options |= {"strokes": corpora.source(shop, "strokes")} if strokes else {}
-    lm = shop.train(charword.train_lm, train=shop.folder / "train.txt", dev=folder / "dev.txt", **options)
+    lm = shop.train(charword.train_lm, train=shop.folder / "train.txt", dev=folder / "dev.txt", **_STEPS | options)
     return charword.evaluate(lm, folder / "dev.txt")
 
 
@@ -58,7 +59,7 @@ def _german(shop: Workshop) -> Result:
     for name, split in (("train", train), ("dev", dev)):
         (shop.folder / f"{name}.txt").write_text("\n".join(map(" ".join, split["tokens"][:])), encoding="utf-8")
     texts = {"train": shop.folder / "train.txt", "dev": shop.folder / "dev.txt"}
-    schedule = {"per_device_train_batch_size": 64, "learning_rate": 2e-3, "num_train_epochs": 4}
+    schedule = {"learning_rate": 2e-3, "num_train_epochs": 2}
     return charword.evaluate(shop.train(charword.train_lm, base=shop.model("lm-en"), **texts, **schedule), texts["dev"])
 
 
@@ -67,8 +68,30 @@ STAGES = {
     "text-zh": Stage(
         lambda shop: _write_text(shop, "news-zh", "character", _SENTENCE.findall, ["msra", "resume", "weibo"])
     ),
-    "lm-en": Stage(partial(_train, text="text-en", case_noise=0.02, language="en"), ["text-en"]),
-    "lm-zh": Stage(partial(_train, text="text-zh", config=_CHINESE), ["text-zh"]),
-    "lm-strokes": Stage(partial(_train, text="text-zh", strokes=True, config=_CHINESE, max_steps=8000), ["text-zh"]),
+    "lm-en": Stage(
+        partial(
+            _train,
+            text="text-en",
+            config={"hidden_size": 768, "lm_dropout": 0.05},
+            case_noise=0.02,
+            num_train_epochs=8,
+            language="en",
+        ),
+        ["text-en"],
+    ),
+    "lm-zh": Stage(
+        partial(
+            _train,
+            text="text-zh",
+            config={**_CHINESE, "lm_dropout": 0.2},
+            per_device_train_batch_size=256,
+            sequence_length=64,
+            num_train_epochs=6,
+        ),
+        ["text-zh"],
+    ),
+    "lm-strokes": Stage(
+        partial(_train, text="text-zh", strokes=True, config=_CHINESE, num_train_epochs=2), ["text-zh"]
+    ),
     "lm-de": Stage(_german, ["lm-en"]),
 }

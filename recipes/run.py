@@ -1,6 +1,7 @@
 """Rebuilds the bundled models and the tables of docs/accuracy.md. Run it again to go on where it stopped."""
 
 import argparse
+import gc
 import logging
 import subprocess
 import sys
@@ -43,6 +44,9 @@ def main() -> int:
     work = options.work / f"trial-{options.max_steps}" if options.max_steps else options.work
     shop = Workshop(options.data, dict(options.source), work, max_steps=options.max_steps)
     if options.stage:
+        gc.set_threshold(
+            200_000
+        )  # At the default, collecting takes much of the time on a corpus of millions of tokens.
         logging.basicConfig(format="%(asctime)s %(message)s")
         logging.getLogger("charword").setLevel(logging.INFO)
         replace(shop, stage=options.stage).build(STAGES[options.stage])

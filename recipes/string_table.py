@@ -26,16 +26,21 @@ ENGLISH: dict[str, tuple[str, dict[str, Any], str]] = {
     "word": ("+word", _WORD, "93.07"),
     "char": ("+char", _CHAR, "91.92"),
     "word-char": ("+word +char", {**_WORD, **_CHAR}, "93.09"),
-    "distilled": ("+word, on the LM inside the distilled `en`", {**_WORD, "lm": "student-en", "case_noise": 0.1}, ""),
+    "distilled": (
+        "+word, on the LM inside the distilled `en`",
+        {**_WORD, "lm": "student-en", "case_noise": 0.1, "num_train_epochs": 5},
+        "",
+    ),
 }
-OTHERS = {
-    "german/string": ("CoNLL-03 German", "lm-de", "85.78"),
-    "chunking/string": ("Chunking, CoNLL-03", "lm-en", "96.68"),
-    "pos/string": ("Parts of speech, UD English EWT", "lm-en", "97.73"),
-    "resume/characters": ("Resume, characters", "lm-zh", ""),
-    "resume/strokes": ("Resume, strokes", "lm-strokes", ""),
-    "weibo/characters": ("Weibo, characters", "lm-zh", ""),
-    "weibo/strokes": ("Weibo, strokes", "lm-strokes", ""),
+_SHORT = {"lm": "lm-en", "num_train_epochs": 10}
+OTHERS: dict[str, tuple[str, dict[str, Any], str]] = {
+    "german/string": ("CoNLL-03 German", {**_SHORT, "lm": "lm-de"}, "85.78"),
+    "chunking/string": ("Chunking, CoNLL-03", _SHORT, "96.68"),
+    "pos/string": ("Parts of speech, UD English EWT", _SHORT, "97.73"),
+    "resume/characters": ("Resume, characters", {"lm": "lm-zh"}, ""),
+    "resume/strokes": ("Resume, strokes", {"lm": "lm-strokes"}, ""),
+    "weibo/characters": ("Weibo, characters", {"lm": "lm-zh"}, ""),
+    "weibo/strokes": ("Weibo, strokes", {"lm": "lm-strokes"}, ""),
 }
 _SENSES = ["Washington curbed its support for the plan .", "The ball was caught by Washington in the first innings ."]
 _NEIGHBOURS = 6
@@ -46,11 +51,9 @@ def _run(shop: Workshop, corpus: str, lm: str, *, vectors: bool = False, **optio
     return train_and_predict(shop, charword.train_tagger, corpus, lm=shop.model(lm), **options)
 
 
-def _english_stage(options: dict[str, Any], seed: int) -> Stage:
-    options = {"lm": "lm-en", **options}
-    return Stage(
-        partial(_run, corpus="conll", seed=seed, **options), [options["lm"], *["vectors"] * ("vectors" in options)]
-    )
+def _stage(name: str, options: dict[str, Any], seed: int = 1) -> Stage:
+    options = {"corpus": name.partition("/")[0], "lm": "lm-en", "seed": seed, **options}
+    return Stage(partial(_run, **options), [options["lm"], *["vectors"] * ("vectors" in options)])
 
 
 def _seeds(row: str) -> list[str]:
@@ -107,14 +110,11 @@ def _neighbour_table(shop: Workshop) -> Result:
 
 STAGES = {
     **{
-        stage: _english_stage(options, seed)
+        stage: _stage(stage, options, seed)
         for row, (_, options, _) in ENGLISH.items()
         for stage, seed in zip(_seeds(row), SEEDS, strict=True)
     },
-    **{
-        stage: Stage(partial(_run, corpus=stage.partition("/")[0], lm=lm, seed=1), [lm])
-        for stage, (_, lm, _) in OTHERS.items()
-    },
+    **{stage: _stage(stage, options) for stage, (_, options, _) in OTHERS.items()},
     "english-table": Stage(_english_table, [stage for row in ENGLISH for stage in _seeds(row)]),
     "other-table": Stage(_other_table, OTHERS),
     "typo-table": Stage(_typo_table, [*_seeds("static"), *_seeds("string"), *_seeds("word")]),

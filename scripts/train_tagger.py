@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_supervised_arguments(parser)
     parser.add_argument("--word-vectors", metavar="FILE", help="stack GloVe, word2vec or fastText vectors")
     parser.add_argument("--max-word-vectors", type=positive(int), metavar="N", help="keep only the file's first N")
+    parser.add_argument("--word-classes", action=switch, help="for Chinese, stack jieba's words and their classes")
     parser.add_argument("--character-features", action="store_const", const="bilstm", help="stack learnt ones")
     parser.add_argument("--string-embeddings", action=switch, help="stack the LM's vectors (default: on)")
     parser.add_argument("--case-noise", type=float, metavar="SHARE", help="of sentences also learnt in capitals")
@@ -31,6 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     config = ("character_features", "freeze_lm", "tagger_hidden_size", "tagger_layers", "use_crf", "crf_scheme")
     train_tagger(
         **given(arguments, "lm", "base", "train", "dev", "output", "word_vectors", "max_word_vectors", "case_noise"),
+        **given(arguments, "word_classes"),
         **given(arguments, "string_embeddings", "lm_learning_rate", "crf_learning_rate", "language", "card_examples"),
         config=given(arguments, *config),
         read_options=read_options(arguments),

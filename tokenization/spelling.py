@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
+from .word_classes import WORD_CLASS_ROWS
 from .word_splitting import unit_splitter
 
 Value = TypeVar("Value")
@@ -33,17 +34,25 @@ class Memo(dict[str, Value]):
 class Unit(NamedTuple):
     symbols: str
     word_vector_id: int
+    """With word classes, which depend on the neighbours, the character's code point until those are known."""
 
 
 class Speller:
     """See `CharLMTokenizer` for the options."""
 
     def __init__(
-        self, unit: str, *, normalize: bool, strokes: Mapping[str, str] | None = None, words: list[str] | None = None
+        self,
+        unit: str,
+        *,
+        normalize: bool,
+        strokes: Mapping[str, str] | None = None,
+        words: list[str] | None = None,
+        word_classes: bool = False,
     ) -> None:
         self.normalize = normalize
         self.strokes = dict(strokes or {})
-        self.words = words or []
+        self.word_classes = word_classes
+        self.words = WORD_CLASS_ROWS if word_classes else words or []
         # Chinese characters need nothing between them, until they are spelt as strokes.
         self.separator = " " if unit == "word" or self.strokes else ""
         self._splitter = unit_splitter(unit)
@@ -73,7 +82,8 @@ class Speller:
 
     def _unit(self, word: str) -> Unit:
         word = self.normalized(word)
-        return Unit(word.translate(self._stroke_table), self._word_id(word) if self.words else 0)
+        vector_id = ord(word[0]) if self.word_classes else self._word_id(word) if self.words else 0
+        return Unit(word.translate(self._stroke_table), vector_id)
 
     def _word_id(self, word: str) -> int:
         lower = word.lower()

@@ -18,6 +18,7 @@ from .offset_encoding import OffsetEncoding, Offsets
 from .plain_text import Text
 from .spelling import Speller
 from .tokenization_base import CharwordTokenizer
+from .word_classes import word_class_ids
 
 UNKNOWN, PADDING, NEWLINE, SPACE = "<unk>", "<pad>", "\n", " "
 _WORD, _UNIT = TokenRole.WORD.value, TokenRole.UNIT.value
@@ -43,6 +44,7 @@ class CharLMTokenizer(CharwordTokenizer):
         normalize: Whether text is put in NFKC with plain quotes. Converted Flair models read text as it is.
         strokes: Each character's strokes. Characters are then spelt in strokes, with a space between them.
         words: The rows of a tagger's static vectors, from row 1. The tokenizer then adds `word_vector_ids` [tokens].
+        word_classes: Instead of `words`, a Chinese character's row is its place in jieba's word, and that word's class.
     """
 
     vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "tables_file": "tokenizer_tables.json"}
@@ -54,6 +56,7 @@ class CharLMTokenizer(CharwordTokenizer):
         normalize: bool = True,
         strokes: Mapping[str, str] | None = None,
         words: Iterable[str] = (),
+        word_classes: bool = False,
         tables_file: str | None = None,
         **kwargs: Any,
     ) -> None:
@@ -62,8 +65,8 @@ class CharLMTokenizer(CharwordTokenizer):
             if tables_file is None:
                 raise FileNotFoundError(f"{kwargs.get('name_or_path')} lacks {self.vocab_files_names['tables_file']}.")
             tables = json.loads(Path(tables_file).read_text(encoding="utf-8"))
-        self.speller = Speller(unit, normalize=normalize, **tables)
-        super().__init__(unit=unit, normalize=normalize, **kwargs)
+        self.speller = Speller(unit, normalize=normalize, word_classes=word_classes, **tables)
+        super().__init__(unit=unit, normalize=normalize, word_classes=word_classes, **kwargs)
         self.model_input_names = ["input_ids", "attention_mask", *self.field_padding]
 
     @classmethod
@@ -84,15 +87,15 @@ class CharLMTokenizer(CharwordTokenizer):
         options.update(unk_token=UNKNOWN, pad_token=PADDING, bos_token=newline, eos_token=newline)
         return cls(tokenizer_object=backend, **options)
 
-    def extended(self, *, symbols: Iterable[str] = (), words: Iterable[str] | None = None) -> "CharLMTokenizer":
-        """A copy with more `symbols` after the present ones, or with other `words`."""
+    def extended(self, *, symbols: Iterable[str] = (), **features: Any) -> "CharLMTokenizer":
+        """A copy with more `symbols` after the present ones. It has only the `words` or `word_classes` given."""
         return self.from_symbols(
             [*self.symbols, *symbols],
             newline=self.bos_token,
             unit=self.unit,
             normalize=self.speller.normalize,
             strokes=self.speller.strokes,
-            words=self.speller.words if words is None else words,
+            **features,
         )
 
     @property
@@ -159,6 +162,8 @@ class CharLMTokenizer(CharwordTokenizer):
                     units += _UNIT if spelt else _WORD, vector_id, start, end, len(symbols)
                     spelt += symbols + separator
                 words.append(spelt)
+        if speller.word_classes:
+            units[1::5] = word_class_ids("".join(map(chr, units[1::5])))
         if separator and units:  # The final space is a special token.
             last = next(index for index in reversed(range(len(words))) if words[index])
             words[last] = words[last][:-1]

@@ -29,6 +29,8 @@ _SECONDS_BETWEEN_CHECKPOINTS = 300
 _DEV_TOKENS_AT_CHECKPOINTS = 100_000
 # Inputs replaced by `<unk>`, so that an unseen character does not throw the state off.
 _UNKNOWN_RATE = 1e-3
+# Windows that start from a blank state, as every text does in use. An LM that never sees one may not recover from it.
+_RESET_RATE = 0.1
 
 
 @dataclasses.dataclass
@@ -51,7 +53,8 @@ class _CarriedLoss(nn.Module):
     def forward(self, inputs: Tensor, targets: Tensor) -> Tensor:
         """Both are [directions, batch, length]."""
         losses, states = [], []
-        for index, state in enumerate(self.states.to(inputs.device)):
+        carries_on = torch.rand(inputs.shape[1], 1, device=inputs.device) >= _RESET_RATE
+        for index, state in enumerate(self.states.to(inputs.device) * carries_on):
             logits, state = self.model.predict_next(index, inputs[index], tuple(state))
             losses.append(functional.cross_entropy(logits.flatten(0, 1).float(), targets[index].flatten()))
             states.append(torch.stack([part.detach().float() for part in state]))

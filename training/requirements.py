@@ -13,6 +13,7 @@ def own_requirement(package: str) -> str:
 
 
 def installed_segmenters(tokenizer: Any) -> list[str]:
-    """The sources that are not saved with the model."""
-    sources = getattr(tokenizer, "sources", None)
-    return [name for name in sources.names if name not in sources.lexicons] if sources else []
+    """Those that the tokenizer runs, and that are not saved with it."""
+    if hasattr(tokenizer, "speller"):
+        return ["jieba"] if tokenizer.speller.word_classes else []
+    return [name for name in tokenizer.segmenters if name not in tokenizer.lexicons]

@@ -13,6 +13,7 @@ from transformers import set_seed
 from ..pipelines.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from ..pipelines.windows import EncodedWindow
+from ..tokenization.word_classes import WORD_CLASS_ROWS
 from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
@@ -63,6 +64,7 @@ def train_tagger(
     read_options: ReadOptions | None = None,
     word_vectors: Location | None = None,
     max_word_vectors: int | None = None,
+    word_classes: bool = False,
     string_embeddings: bool = True,
     config: dict[str, Any] | None = None,
     case_noise: float = 0.0,
@@ -80,6 +82,7 @@ def train_tagger(
         lm: The character LM under a new tagger. A tagger also serves, for the LM inside it.
         base: Instead of `lm`, a tagger to go on training. With new labels, its last layer starts afresh.
         word_vectors: A GloVe, word2vec or fastText file, whose first `max_word_vectors` are stacked with the LM's.
+        word_classes: Instead, for Chinese, learn a vector for each class of jieba's words and each place in them.
         string_embeddings: Whether to use the LM's vectors. Without them, `lm` gives only the tokenizer.
         config: Options of `CharLMConfig`, such as `{"character_features": "bilstm"}` or `{"freeze_lm": False}`.
         case_noise: The share of sentences that are also learnt in capitals, as headlines are written.
@@ -91,7 +94,7 @@ def train_tagger(
     """
     if (lm is None) == (base is None):
         raise ValueError("Give either --lm, for a new tagger, or --base, to go on training one.")
-    if base and (word_vectors or not string_embeddings):
+    if base and (word_vectors or word_classes or not string_embeddings):
         raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
     folder = RunFolder(output)
     defaults = {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}
@@ -100,6 +103,8 @@ def train_tagger(
     if not isinstance(source, CharLMForTokenClassification) and (base or not isinstance(source.config, CharLMConfig)):
         wanted = "a tagger on a character LM" if base else "a character LM"
         raise ValueError(f"{lm or base} is a {type(source).__name__}, not {wanted}.")
+    if word_classes and (word_vectors or tokenizer.unit != "character"):
+        raise ValueError("--word-classes is for a Chinese LM, and takes the place of --word-vectors.")
     task = Tagging()
     named: dict[str, Any] = {"base": lm or base, "train": [train], "dev": dev}
     train, dev, _ = read_splits(train, dev, read_options, task.name)
@@ -110,8 +115,8 @@ def train_tagger(
     if base:
         model = _continued_tagger(source, label_set(train), config or {})
     else:
-        words, vectors = _static_vectors(word_vectors, max_word_vectors, train, tokenizer)
-        tokenizer = tokenizer.extended(words=words)
+        words, vectors = _static_vectors(word_vectors, max_word_vectors, word_classes, train, tokenizer)
+        tokenizer = tokenizer.extended(words=words, word_classes=word_classes)
         options = {"freeze_word_vectors": word_vectors is not None, **(config or {})}
         model = _new_tagger(source, label_set(train), vectors, options, string_embeddings)
 
@@ -148,13 +153,15 @@ def _with_capitals(corpus: Dataset, share: float) -> Dataset:
 
 
 def _static_vectors(
-    path: Location | None, limit: int | None, train: Dataset, tokenizer: Any
+    path: Location | None, limit: int | None, word_classes: bool, train: Dataset, tokenizer: Any
 ) -> tuple[list[str], torch.Tensor]:
     if path is not None:
         words, vectors = read_word_vectors(path, limit)
         return list(map(tokenizer.speller.normalized, words)), torch.from_numpy(vectors)
     words = []
-    if tokenizer.speller.strokes:  # 人, 入 and 八 have the same strokes, so each character learns a vector too.
+    if word_classes:
+        words = WORD_CLASS_ROWS
+    elif tokenizer.speller.strokes:  # 人, 入 and 八 have the same strokes, so each character learns a vector too.
         counts = Counter(tokenizer.speller.normalized("".join(chain.from_iterable(train["tokens"][:]))))
         words = sorted(character for character, count in counts.items() if count > 1)
     return words, torch.randn(len(words), _LEARNT_VECTOR_SIZE)

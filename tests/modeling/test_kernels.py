@@ -153,7 +153,7 @@ def test_changed_weights_are_never_served_from_a_packed_copy(precision, change):
 def test_every_precision_tags_alike_and_pipelines_keep_their_own(any_tagger, precision):
     folder, sentences, delimiter = any_tagger
     texts = [delimiter.join(tokens) for tokens, _ in sentences]
-    exact = charword.load(folder)
+    exact = charword.load(folder, device="cpu")
     before = exact(texts)
     results = charword.load(exact.model, exact.tokenizer, precision=precision)(texts)
     assert sum(toy.found(first) != toy.found(second) for first, second in zip(results, before, strict=True)) <= 1

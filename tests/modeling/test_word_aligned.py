@@ -110,3 +110,8 @@ def test_other_encoders_train_and_reload(config_class, encoder, tmp_path):
     assert all(parameter.grad is not None for parameter in model.parameters())
     model.save_pretrained(tmp_path / "model")
     torch.testing.assert_close(type(model).from_pretrained(tmp_path / "model")(**inputs).logits, output.logits)
+
+
+def test_no_kernels_are_fetched_from_the_hub(encoder, word_aligned):
+    for model in (BertWordAlignedModel.from_encoder(encoder), BertWordAlignedModel.from_pretrained(word_aligned)):
+        assert not model.use_kernels and not model.encoder.use_kernels

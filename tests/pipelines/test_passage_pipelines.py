@@ -81,7 +81,7 @@ def test_answers_are_found_anywhere_in_a_long_context(answerer):
 
 
 def test_the_best_answers_are_those_of_a_brute_force_search(answerer):
-    answer, context = charword.load(answerer), "今天 在西安和上海"
+    answer, context = charword.load(answerer, device="cpu"), "今天 在西安和上海"
     inputs = answer.tokenizer("我在?", context, return_tensors="pt")
     with torch.no_grad():
         output = answer.model(**inputs)
@@ -110,7 +110,7 @@ def test_losses_do_not_depend_on_padding(classifier, answerer):
         (classifier, {"labels": one}),
         (answerer, {"start_positions": one + 3, "end_positions": one + 4}),
     ):
-        pipeline = charword.load(folder)
+        pipeline = charword.load(folder, device="cpu")
         plain, padded = (
             pipeline.model(**pipeline.tokenizer("我在", "上海工作", **options, return_tensors="pt"), **labels).loss
             for options in ({}, {"padding": "max_length"})

@@ -19,7 +19,7 @@ def tagger(any_tagger):
 
 @pytest.fixture(scope="module")
 def embedder(lm):
-    return charword.load(lm)
+    return charword.load(lm, device="cpu")
 
 
 def words(entities):
@@ -88,7 +88,7 @@ def test_an_iterable_is_read_lazily(tagger):
 
 
 def test_scores_are_the_crfs_true_marginals(word_aligned_crf):
-    tagger = charword.load(word_aligned_crf)
+    tagger = charword.load(word_aligned_crf, device="cpu")
     output = tagger.model(**tagger.tokenizer("海学王行西", return_tensors="pt"), output_probabilities=True)
     labels = output.logits[0, 1:-1].argmax(1)
     chosen = output.probabilities[0, 1:-1][torch.arange(5), labels].tolist()

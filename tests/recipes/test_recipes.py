@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -9,8 +10,10 @@ import stages
 import tables
 import toy
 from datasets import DatasetDict
+from seqeval.metrics import f1_score
 from typos import with_typos
 from untokenised import typed
+from word_aligned_grid import final_table
 
 import charword
 
@@ -58,6 +61,24 @@ def test_the_bootstrap_interval_is_that_of_a_naive_paired_resampling():
     gains = tables.bootstrap_gains(ours, baseline)
     assert np.percentile(gains, [2.5, 97.5]) == pytest.approx(np.percentile(naive, [2.5, 97.5]), abs=0.5)
     assert not tables.bootstrap_gains(baseline, baseline).any()
+
+
+def test_the_grids_table_scores_saved_predictions_against_plain_bert(files, tmp_path):
+    corpus = charword.read_corpus(files / "zh.dev")
+    DatasetDict(dict.fromkeys(["train", "validation", "test"], corpus)).save_to_disk(tmp_path / "corpus")
+    gold = corpus["tags"][:]
+    halved = [tags if row % 2 else ["O"] * len(tags) for row, tags in enumerate(gold)]
+    for run, dev, tags in (("plain/1", 50, halved), ("default/1", 60, gold), ("default/2", 62, gold)):
+        (folder := tmp_path / "weibo" / run).mkdir(parents=True)
+        (folder / "result.json").write_text(json.dumps({"dev": dev}))
+        (folder / "test-tags.json.gz").write_bytes(gzip.compress(json.dumps(tags).encode()))
+    shop = stages.Workshop(tmp_path, {"weibo": str(tmp_path / "corpus")}, tmp_path)
+    table = final_table(shop, {"weibo": {"plain": 1, "default": 2}})["table"]
+    *_, dev, test, gain, interval = table.splitlines()[3].strip("| ").split(" | ")
+    expected = 100 - 100 * f1_score(gold, halved)
+    assert (dev, test, gain) == ("61.00 ± 1.41", "100.00 ± 0.00", f"{expected:+.2f}")
+    low, high = map(float, interval.split(" to "))
+    assert 0 < low < expected < high
 
 
 def test_typos_touch_the_asked_share_and_keep_the_first_letter():

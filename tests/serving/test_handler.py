@@ -7,6 +7,7 @@ import sys
 import venv
 
 import pytest
+import torch
 import toy
 
 import charword
@@ -25,7 +26,8 @@ def python_with(requirements, folder):
     if not os.environ.get("CHARWORD_TEST_INSTALLS"):
         return sys.executable
     venv.create(folder, with_pip=True)
-    subprocess.run([folder / "bin/pip", "install", "--quiet", "--no-compile", "-r", requirements], check=True)
+    same_torch = f"torch=={torch.__version__.partition('+')[0]}"  # Another would be gigabytes more to download.
+    subprocess.run([folder / "bin/pip", "install", "-q", "--no-compile", "-r", requirements, same_torch], check=True)
     return folder / "bin/python"
 
 

@@ -74,10 +74,10 @@ def test_chinese_units_are_characters():
     assert STROKES(["人二", "A"], is_split_into_words=True)["token_roles"] == [0, 1, 3, 4, 2, 3, 4, 1, 0]
 
 
-def test_static_vectors_are_looked_up_as_flair_does():
+def test_static_vectors_are_looked_up_in_several_forms():
     encoding = ENGLISH("Oslo OSLO The 12 345 unseen")
     pairs = zip(encoding["word_vector_ids"], encoding["token_roles"], strict=True)
-    assert [row for row, role in pairs if role == 1] == [1, 2, 3, 4, 5, 0]
+    assert [row for row, role in pairs if role == 1] == [1, 1, 3, 4, 5, 0]
 
 
 def test_overflow_windows():
@@ -101,3 +101,12 @@ def test_tables_are_saved_and_pickled(tokenizer, tmp_path):
 def test_a_word_in_capitals_takes_a_names_vector_except_as_in_flair(normalize, expected):
     tokenizer = CharLMTokenizer.from_symbols([], words=["bath", "Bath"], normalize=normalize)
     assert tokenizer("BATH")["word_vector_ids"][1] == expected
+
+
+@given(st.text(st.sampled_from("王芳在北京大学 a1１…¨\0😀"), max_size=20))
+def test_word_classes_follow_jieba_in_raw_and_split_text(text):
+    tokenizer = CharLMTokenizer.from_symbols([], unit="character", word_classes=True)
+    raw, split = tokenizer(f"北京大学在{text}"), tokenizer(list(f"北京大学在{text}"), is_split_into_words=True)
+    assert raw["word_vector_ids"] == split["word_vector_ids"]
+    rows = [tokenizer.speller.words[index - 1] for index in raw["word_vector_ids"][1:5]]
+    assert rows == ["nt first", "nt inner", "nt inner", "nt last"]

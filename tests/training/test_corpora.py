@@ -261,7 +261,7 @@ def test_ill_formed_tags_are_reported_with_their_lines(tmp_path):
         (("the O\n" * 500 + "Pérez B-PER\n").encode("latin-1"), "line 501: the byte 0xE9.*--encoding"),
         (HAN.encode() + b"\xe9 O\n", "line 18: the byte 0xE9.*--encoding"),
         (PLAIN.encode("utf-16-le"), "--encoding"),
-        (gzip.compress(PLAIN.encode())[:-12], "cut short"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-12], "cut short"),
         ('{"tokens": ["a"], "tags": ["O"]}\n\n{"tokens": [}\n', "line 3: is not valid JSON"),
         ('{"text": "a b", "spans": [[0, 9, "X"]]}', "line 1: the span 0..9"),
         (

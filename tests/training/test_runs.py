@@ -43,9 +43,10 @@ def test_a_failed_save_keeps_the_last_checkpoint_and_resuming_is_exact(train, fa
     first_saved = (tmp_path / "broken/checkpoint-10").stat().st_mtime_ns
     train(tmp_path / "broken")
     assert (tmp_path / "broken/checkpoint-10").stat().st_mtime_ns == first_saved
+    tolerance = 1e-5 if torch.cuda.is_available() else 0  # A GPU adds in no fixed order.
     for name in (".", "checkpoint-20"):
         torch.testing.assert_close(
-            weights(tmp_path / "broken" / name), weights(tmp_path / "whole" / name), atol=0, rtol=0
+            weights(tmp_path / "broken" / name), weights(tmp_path / "whole" / name), atol=tolerance, rtol=0
         )
 
 

@@ -189,3 +189,18 @@ def test_case_noise_teaches_the_tagger_capitals(tagger_options, tmp_path):
         for share in (0, 0.5)
     )
     assert noised > without + 0.3
+
+
+def test_word_classes_are_for_chinese_and_name_their_package(tagger_options, files, tmp_path):
+    with pytest.raises(ValueError, match="for a Chinese LM"):
+        charword.train_tagger(**tagger_options, word_classes=True, output=tmp_path)
+    options = {
+        **tagger_options,
+        "lm": "zh",
+        "train": files / "zh.train",
+        "dev": files / "zh.dev",
+        "num_train_epochs": 2,
+    }
+    tagger = charword.train_tagger(**options, word_classes=True, string_embeddings=False, output=tmp_path)
+    assert charword.evaluate(tagger, files / "zh.dev")["f1"] > 0.8
+    assert "pip install rjieba" in (tmp_path / "README.md").read_text("utf-8")
