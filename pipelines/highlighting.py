@@ -9,8 +9,8 @@ Entity = dict[str, Any]
 
 # Styles are inline and backgrounds translucent, so that a result suits any page, light or dark.
 _MARK = (
-    '<mark style="background: hsl({hue} 80% 55% / 30%); color: inherit; border-radius: .3em; padding: .15em .3em">'
-    '{word}<small style="font-size: .7em; margin-left: .4em; white-space: nowrap">'
+    '<mark style="background: hsl({hue} 80% 55% / 30%); color: inherit; display: inline-block; line-height: 1.5; '
+    'border-radius: .3em; padding: 0 .3em">{word}<small style="font-size: .7em; margin-left: .4em">'
     "<b>{label}</b> {score:.2f}</small></mark>"
 )
 _PARAGRAPH = '<p style="white-space: pre-wrap; line-height: 2.2">{}</p>'

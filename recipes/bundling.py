@@ -22,7 +22,9 @@ import charword
 _KEPT = ("tokenizer.json", "tokenizer_config.json", "tokenizer_tables.json", "config.json")
 # They name code, which `push` writes afresh.
 _DROPPED_KEYS = ("auto_map", "custom_pipelines")
+_TRAINING_OPTIONS = ("freeze_lm", "feature_dropout", "input_dropout", "output_dropout")
 _CORPORA = {"en": ("conll", "CoNLL-03 English"), "zh": ("msra", "MSRA")}
+_LAST_STAGES = {"en": "student-en", "zh": "tagger-zh"}
 _EXAMPLES = {"en": "Anna Lund flew from Oslo to see Manchester United.", "zh": "张伟从杭州来到北京大学读书。"}
 
 
@@ -32,6 +34,8 @@ def _pack(source: Path, target: Path) -> None:
     for name in _KEPT:
         content = json.loads((source / name).read_text(encoding="utf-8"))
         kept = {key: value for key, value in content.items() if key not in _DROPPED_KEYS}
+        if name == "config.json":  # The defaults for fine-tuning it on a small corpus
+            kept |= {option: getattr(charword.CharLMConfig(), option) for option in _TRAINING_OPTIONS}
         indent = 2 if "config" in name else None
         (target / name).write_text(json.dumps(kept, ensure_ascii=False, indent=indent) + "\n", encoding="utf-8")
     # The config still says float32, so loading widens them again.
@@ -41,7 +45,7 @@ def _pack(source: Path, target: Path) -> None:
 
 def _bundle(shop: Workshop, language: str) -> Result:
     corpus, title = _CORPORA[language]
-    _pack(shop.model(f"tagger-{language}"), folder := shop.model(shop.stage))
+    _pack(shop.model(_LAST_STAGES[language]), folder := shop.model(shop.stage))
     tagger, (_, dev, test) = charword.load(folder), corpora.splits(shop, corpus)
     dev_f1, scores = main_score(charword.evaluate(tagger, dev)), charword.evaluate(tagger, test)
     results = [
@@ -108,6 +112,6 @@ def _bundled_table(shop: Workshop) -> Result:
 
 
 STAGES = {
-    **{name: Stage(partial(_bundle, language=name), [f"tagger-{name}"]) for name in _CORPORA},
+    **{name: Stage(partial(_bundle, language=name), [_LAST_STAGES[name]]) for name in _CORPORA},
     "bundled-table": Stage(_bundled_table),
 }

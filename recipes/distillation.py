@@ -1,4 +1,4 @@
-"""The bundled taggers: a teacher labels the news, and a small model learns from that before the gold corpus."""
+"""The bundled taggers: a teacher labels the news, and a small model learns from that and the gold corpus."""
 
 import json
 from collections.abc import Callable
@@ -22,7 +22,6 @@ CHINESE_TEACHER = "msra/plain/1"
 _MAX_CHARACTERS = 400
 _GOLD_COPIES = 3
 _CLASS_VECTOR_SIZE = 64
-_FINISHING = {"freeze_lm": True, "feature_dropout": 0.3, "input_dropout": 0.2, "output_dropout": 0.4}
 
 
 def _english_teacher(shop: Workshop) -> Any:
@@ -69,11 +68,6 @@ def _english_student(shop: Workshop) -> Result:
     return _student(shop, "en", "conll", word_vectors=vectors, case_noise=0.05, num_train_epochs=6)
 
 
-def _finish_english(shop: Workshop) -> Result:
-    options = {"base": shop.model("student-en"), "case_noise": 0.1, "num_train_epochs": 3, "learning_rate": 3e-4}
-    return train_and_predict(shop, charword.train_tagger, "conll", config=_FINISHING, language="en", **options)
-
-
 def _add_word_classes(shop: Workshop) -> None:
     """The student with one more feature, whose weights of 0 leave its results as they are."""
     student = charword.load(shop.model("student-zh"), device="cpu")
@@ -99,7 +93,7 @@ def _swap_names(shop: Workshop) -> Result:
         "msra",
         base=shop.model("classes-zh"),
         train=concatenate_datasets([swapped, gold.select(range(0, len(gold), 2))]),
-        config=_FINISHING,
+        config={"freeze_lm": True, "feature_dropout": 0.3, "input_dropout": 0.2, "output_dropout": 0.4},
         num_train_epochs=1,
         per_device_train_batch_size=48,
         learning_rate=1e-3,
@@ -126,7 +120,6 @@ STAGES = {
     ),
     "student-en": Stage(_english_student, ["lm-en", "labels-en", "compact-vectors"]),
     "student-zh": Stage(partial(_student, language="zh", corpus="msra", num_train_epochs=6), ["lm-zh", "labels-zh"]),
-    "tagger-en": Stage(_finish_english, ["student-en"]),
     "classes-zh": Stage(_add_word_classes, ["student-zh"]),
     "swaps-zh": Stage(_swap_names, ["classes-zh"]),
     "tagger-zh": Stage(_finish_chinese, ["swaps-zh"]),

@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import chain
-from statistics import fmean
 from typing import Any
 
 import corpora
@@ -43,6 +42,7 @@ OTHERS: dict[str, tuple[str, dict[str, Any], str]] = {
     "weibo/strokes": ("Weibo, strokes", {"lm": "lm-strokes"}, ""),
 }
 _SENSES = ["Washington curbed its support for the plan .", "The ball was caught by Washington in the first innings ."]
+_TYPO_ROWS = ("static", "string", "word")
 _NEIGHBOURS = 6
 
 
@@ -79,15 +79,13 @@ def _other_table(shop: Workshop) -> Result:
 def _typo_table(shop: Workshop) -> Result:
     test = corpora.splits(shop, "conll").test
 
-    def score(stage: str, rate: float) -> float:
-        tags = list(charword.load(shop.model(stage)).tag_words(with_typos(test["tokens"][:], rate)))
-        return main_score(charword.EntityMetric().compute(predictions=tags, references=test["tags"][:]))
+    def row(name: str) -> list[str]:
+        tagger = charword.load(shop.model(_seeds(name)[0]))
+        guesses = (list(tagger.tag_words(with_typos(test["tokens"][:], rate))) for rate in TYPO_RATES)
+        results = (charword.EntityMetric().compute(predictions=tags, references=test["tags"][:]) for tags in guesses)
+        return [ENGLISH[name][0], *(f"{main_score(result):.2f}" for result in results)]
 
-    rows = [
-        [ENGLISH[row][0], *(f"{fmean(score(stage, rate) for stage in _seeds(row)):.2f}" for rate in TYPO_RATES)]
-        for row in ("static", "string", "word")
-    ]
-    return markdown(["Words with a typo", *(f"{rate:.0%}" for rate in TYPO_RATES)], rows)
+    return markdown(["Words with a typo", *(f"{rate:.0%}" for rate in TYPO_RATES)], map(row, _TYPO_ROWS))
 
 
 def _vectors_of(words: list[dict[str, Any]]) -> torch.Tensor:
@@ -117,6 +115,6 @@ STAGES = {
     **{stage: _stage(stage, options) for stage, (_, options, _) in OTHERS.items()},
     "english-table": Stage(_english_table, [stage for row in ENGLISH for stage in _seeds(row)]),
     "other-table": Stage(_other_table, OTHERS),
-    "typo-table": Stage(_typo_table, [*_seeds("static"), *_seeds("string"), *_seeds("word")]),
+    "typo-table": Stage(_typo_table, [_seeds(row)[0] for row in _TYPO_ROWS]),
     "neighbour-table": Stage(_neighbour_table, ["lm-en"]),
 }

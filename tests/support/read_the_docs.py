@@ -1,0 +1,60 @@
+"""Runs the code blocks of pages in order, each page in a fresh copy of a folder that holds the files they name."""
+
+import contextlib
+import glob
+import os
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import gradio
+import torch
+from markdown_it import MarkdownIt
+
+import charword
+from charword.scripts.main import main
+
+# These install, log in or run for hours. `test_docs.py` checks the recipes' names.
+NOT_RUN = re.compile(r"pip install|python3 -m venv|hf auth|python (recipes|benchmarks)/|recipes/full_size")
+
+
+def run_command(line):
+    line, _, source = re.sub(r"^(\.venv/bin/|accelerate launch -m )", "", line).partition(" < ")
+    program, *words = shlex.split(line, comments=True)
+    assert program == "charword", line
+    words = [name for word in words for name in (glob.glob(word) if "*" in word else [word])]  # noqa: PTH207
+    if "--output" in words:
+        shutil.rmtree(words[words.index("--output") + 1], ignore_errors=True)
+    with Path(source or os.devnull).open() as stdin, patch("sys.stdin", stdin):
+        assert main(words) == 0, line
+
+
+def briefly(train):
+    return lambda **options: train(**{**options, "max_steps": 1, "bf16": False, "disable_tqdm": True})
+
+
+def run_page(page):
+    names = {}
+    for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if block.info == "python":
+            for output in re.findall(r'output="(.*?)"', block.content):
+                shutil.rmtree(output, ignore_errors=True)
+            exec(compile(block.content, page.name, "exec"), names)
+        elif block.info == "bash":
+            for line in re.split(r"\n|&& ", block.content.replace("\\\n", "")):
+                if line.strip() and not NOT_RUN.search(line) and ".venv/bin/pytest" not in line:
+                    run_command(line.strip())
+
+
+torch.set_num_threads(1)
+folder, *pages = map(Path, sys.argv[1:])
+with contextlib.ExitStack() as patches:
+    patches.enter_context(patch.object(gradio.Blocks, "launch"))
+    for function in (charword.train_lm, charword.train_tagger, charword.train_word_aligned):
+        patches.enter_context(patch(f"{function.__module__}.{function.__name__}", briefly(function)))
+    for page in pages:
+        os.chdir(shutil.copytree(folder, folder.with_name(page.stem)))
+        run_page(page)
