@@ -95,6 +95,11 @@ class CharLMPreTrainedModel(CharwordPreTrainedModel):
     batch_tokens = 16384
     training_tokens = 32768
 
+    def __init__(self, config: CharLMConfig) -> None:
+        super().__init__(config)
+        if not config.with_whitespace:  # As in Chinese, where every token has a vector. Larger copies leave the cache.
+            self.batch_tokens //= 2
+
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         init_crf(module)
