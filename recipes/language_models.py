@@ -59,7 +59,7 @@ def _german(shop: Workshop) -> Result:
     for name, split in (("train", train), ("dev", dev)):
         (shop.folder / f"{name}.txt").write_text("\n".join(map(" ".join, split["tokens"][:])), encoding="utf-8")
     texts = {"train": shop.folder / "train.txt", "dev": shop.folder / "dev.txt"}
-    schedule = {"learning_rate": 2e-3, "num_train_epochs": 2}
+    schedule = {"learning_rate": 2e-3}
     return charword.evaluate(shop.train(charword.train_lm, base=shop.model("lm-en"), **texts, **schedule), texts["dev"])
 
 

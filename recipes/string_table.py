@@ -31,7 +31,7 @@ ENGLISH: dict[str, tuple[str, dict[str, Any], str]] = {
         "",
     ),
 }
-_SHORT = {"lm": "lm-en", "num_train_epochs": 10}
+_SHORT = {"lm": "lm-en", "num_train_epochs": 6}
 OTHERS: dict[str, tuple[str, dict[str, Any], str]] = {
     "german/string": ("CoNLL-03 German", {**_SHORT, "lm": "lm-de"}, "85.78"),
     "chunking/string": ("Chunking, CoNLL-03", _SHORT, "96.68"),
