@@ -145,7 +145,7 @@ def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:
 def read_config(location: Location) -> dict[str, Any]:
     """The saved config of any model, or an error that says in a line why there is none."""
     try:
-        config, _ = PreTrainedConfig.get_config_dict(locate(location))
+        config, _ = PreTrainedConfig.get_config_dict(location)
     except OSError as error:
         if Path(location).is_dir():
             raise

@@ -24,15 +24,14 @@ _GOLD_COPIES = 3
 _CLASS_VECTOR_SIZE = 64
 
 
-def _english_teacher(shop: Workshop) -> Any:
+def _english_teacher(shop: Workshop) -> None:
     """The stock model in our classes, for their batching and their one tag for each word."""
     stock = AutoModelForTokenClassification.from_pretrained(ENGLISH_TEACHER)
     model = charword.BertWordAlignedForTokenClassification.from_encoder(
         ENGLISH_TEACHER, segmenters=[], use_crf=False, id2label=stock.config.id2label
     )
     model.head.classifier = stock.classifier
-    for part in (model, charword.WordAlignedTokenizer.from_encoder(ENGLISH_TEACHER, segmenters=[], unit="word")):
-        part.save_pretrained(shop.model(shop.stage))
+    shop.save(model, charword.WordAlignedTokenizer.from_encoder(ENGLISH_TEACHER, segmenters=[], unit="word"))
 
 
 def _label(shop: Workshop, teacher: str, text: str, split: Callable[[str], list[str]]) -> Result:
@@ -79,8 +78,7 @@ def _add_word_classes(shop: Workshop) -> None:
     weights["word_vectors.weight"] = 2 * model.word_vectors.weight.detach()
     weights["projection.weight"] = torch.nn.functional.pad(weights["projection.weight"], (0, _CLASS_VECTOR_SIZE))
     model.load_state_dict(weights)
-    for part in (model, tokenizer):
-        part.save_pretrained(shop.model(shop.stage))
+    shop.save(model, tokenizer)
 
 
 def _swap_names(shop: Workshop) -> Result:
@@ -105,8 +103,7 @@ def _finish_chinese(shop: Workshop) -> Result:
     before, after = (charword.load(shop.model(stage)) for stage in ("classes-zh", "swaps-zh"))
     first, second = before.model.state_dict(), after.model.state_dict()
     after.model.load_state_dict({name: (first[name] + second[name]) / 2 for name in first})
-    for part in (after.model, after.tokenizer):
-        part.save_pretrained(shop.model(shop.stage))
+    shop.save(after.model, after.tokenizer)
     return {"dev": main_score(charword.evaluate(after, corpora.splits(shop, "msra").dev))}
 
 

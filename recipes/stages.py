@@ -46,6 +46,10 @@ class Workshop:
             shutil.rmtree(checkpoint)
         return charword.load(output)
 
+    def save(self, model: Any, tokenizer: Any) -> None:
+        for part in (model, tokenizer):
+            part.save_pretrained(self.model(self.stage))
+
     def build(self, stage: "Stage") -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         unfinished = self.folder / "result.unfinished"
