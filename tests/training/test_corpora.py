@@ -315,12 +315,14 @@ def test_a_mangled_file_is_read_or_raises_the_readers_own_error(tmp_path_factory
     for where, removed, added in edits:
         start = int(where * len(content))
         content[start : start + removed] = added
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(content)
     try:
-        tokens, tags = read(tmp_path_factory.getbasetemp(), bytes(content), name)
+        corpus = read_corpus(path)
     except InputError as error:
         assert name in str(error)
     else:
-        assert list(map(len, tokens)) == list(map(len, tags))
+        # A stray tab can make a line into a label and a text.
+        assert all("label" in row or len(row["tokens"]) == len(row["tags"]) for row in corpus)
 
 
 def test_dev_is_held_out_in_whole_documents(tmp_path):
