@@ -28,8 +28,8 @@ def source_name(segmenter: str | os.PathLike[str]) -> str:
 
 class BertWordAlignedConfig(CharwordConfig):
     """The paper's form is `pooling_axis="queries", fusion="sources"`, and that of its authors' code is
-    `pooling_axis="keys", fusion="with-encoder", use_relu=True`. Neither has `word_places`. See `CharwordConfig` for the
-    CRF's options.
+    `pooling_axis="keys", fusion="with-encoder", use_relu=True`. Both have `attention_init="random"` and
+    `word_places=False`. See `CharwordConfig` for the CRF's options.
 
     Args:
         encoder_config: The config of any BERT-like encoder.
@@ -39,6 +39,8 @@ class BertWordAlignedConfig(CharwordConfig):
         pooling_axis: `"queries"` makes a word's tokens attend alike; `"keys"` has them attended to alike.
         fusion: `"sources"` is Σ tanh(Hₘ W). `"with-encoder"` adds tanh(H W) for the encoder's own states H.
             `"residual"` adds H itself, and starts W at 0, so that training starts from the plain encoder.
+        attention_init: `"identity"` starts each token attending to itself, so that pooling gives it its word. From
+            `"random"` weights attention starts almost even, which pooling leaves as it is.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
         reads_pairs: Whether a classifier was trained on pairs of texts, where that is known.
@@ -69,8 +71,9 @@ class BertWordAlignedConfig(CharwordConfig):
     segmenters: Sequence[str] = DEFAULT_SEGMENTERS
     num_word_heads: int = 1
     pooling_axis: str = "queries"
-    fusion: str = "with-encoder"
-    word_places: bool = False
+    fusion: str = "residual"
+    attention_init: str = "identity"
+    word_places: bool = True
     use_relu: bool = False
     dropout: float = 0.1
     reads_pairs: bool | None = None
@@ -89,5 +92,6 @@ class BertWordAlignedConfig(CharwordConfig):
         super().check_options()
         self._check_choice("pooling_axis", "queries", "keys")
         self._check_choice("fusion", "sources", "with-encoder", "residual")
+        self._check_choice("attention_init", "identity", "random")
         if self.num_word_heads < 0 or self.hidden_size % (self.num_word_heads or 1):
             raise ValueError(f"{self.num_word_heads} heads do not divide the hidden size of {self.hidden_size}.")

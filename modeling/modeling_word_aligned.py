@@ -56,6 +56,8 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
         init_crf(module)
         if isinstance(module, WordAlignedAttention):
             initialization.constant_(module.max_share, INITIAL_MAX_SHARE)
+            if self.config.attention_init == "identity":
+                initialization.copy_(module.query_key_value.weight, torch.eye(self.config.hidden_size).repeat(3, 1))
         elif getattr(module, "starts_at_zero", False):
             initialization.zeros_(module.weight)
 

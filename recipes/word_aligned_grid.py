@@ -1,10 +1,10 @@
 """What word-aligned attention is worth: a grid of forms and seeds, each against plain BERT with the same recipe."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from runs import train_and_predict
@@ -17,27 +17,38 @@ _RANDOM_SOURCES = ["random-1", "random-2", "random-3"]
 # About the shares of words with one to four characters that the real segmenters find.
 _WORD_LENGTHS = {1: 50, 2: 42, 3: 5, 4: 3}
 
-_PLAIN = {"segmenters": []}
-_PLACES = {"word_places": True}
-FORMS: dict[str, tuple[str, dict[str, Any]]] = {
-    "plain": ("Plain BERT", _PLAIN),
-    "default": ("Word-aligned attention, the default", {}),
-    "random": ("The default with random word boundaries", {"segmenters": _RANDOM_SOURCES}),
-    "jieba": ("One segmenter", {"segmenters": ["jieba"]}),
-    "6-heads": ("6 heads", {"config": {"num_word_heads": 6}}),
-    "12-heads": ("12 heads", {"config": {"num_word_heads": 12}}),
-    "keys": ("Pooling keys", {"config": {"pooling_axis": "keys"}}),
-    "no-crf": ("No CRF", {"config": {"use_crf": False}}),
-    "plain-no-crf": ("Plain BERT, no CRF", {**_PLAIN, "config": {"use_crf": False}}),
-    "slow": ("Half the encoder's learning rate", {"learning_rate": 2e-5}),
-    "plain-slow": ("Plain BERT, half the learning rate", {**_PLAIN, "learning_rate": 2e-5}),
-    "residual": ("Residual fusion", {"config": {"fusion": "residual"}}),
-    "residual-places": ("Residual fusion and word places", {"config": {"fusion": "residual", **_PLACES}}),
-    "places": ("Word places without attention", {"config": {"num_word_heads": 0, **_PLACES}}),
+
+class Form(NamedTuple):
+    title: str
+    config: Mapping[str, Any] = {}
+    training: Mapping[str, Any] = {}
+
+
+_PLAIN, _LONG, _NO_CRF = {"segmenters": []}, {"num_train_epochs": 10}, {"use_crf": False}
+_RANDOM_INIT = {"attention_init": "random"}
+_PUBLISHED = {**_RANDOM_INIT, "word_places": False}
+_WITH_ENCODER = {**_PUBLISHED, "fusion": "with-encoder"}
+FORMS = {
+    "plain": Form("Plain BERT", training=_PLAIN),
+    "default": Form("The default"),
+    "random": Form("Random word boundaries", training={"segmenters": _RANDOM_SOURCES}),
+    "jieba": Form("One segmenter", training={"segmenters": ["jieba"]}),
+    "6-heads": Form("6 heads", {"num_word_heads": 6}),
+    "12-heads": Form("12 heads", {"num_word_heads": 12}),
+    "keys": Form("Pooling keys", {"pooling_axis": "keys"}),
+    "random-init": Form("Attention from random weights", _RANDOM_INIT),
+    "no-places": Form("No word places", {"word_places": False}),
+    "no-attention": Form("Word places alone", {"num_word_heads": 0}),
+    "authors": Form("The form of the authors' code", {**_WITH_ENCODER, "pooling_axis": "keys", "use_relu": True}),
+    "no-crf": Form("No CRF", _NO_CRF),
+    "plain-no-crf": Form("Plain BERT, no CRF", _NO_CRF, _PLAIN),
+    "plain-long": Form("10 epochs: plain BERT", training=_PLAIN | _LONG),
+    "random-init-long": Form("10 epochs: attention from random weights", _RANDOM_INIT, _LONG),
+    "with-encoder-long": Form("10 epochs: the paper's form with the encoder's term", _WITH_ENCODER, _LONG),
 }
 # For each corpus, how many seeds each form gets
 Plan = dict[str, dict[str, int]]
-_TRIAL: Plan = {"weibo": {"plain": 2, "default": 2, "residual-places": 2}}
+_TRIAL: Plan = {"weibo": dict.fromkeys(["plain", "default", "plain-long", "random-init-long", "with-encoder-long"], 2)}
 _STUDY: Plan = {
     "weibo": dict.fromkeys(FORMS, 2) | {"plain": 3, "default": 3, "random": 3},
     "resume": {"plain": 3, "default": 3},
@@ -57,9 +68,8 @@ def _random_words(text: str, source: str) -> Iterator[str]:
 def _run(shop: Workshop, corpus: str, form: str, seed: int) -> Result:
     for name in _RANDOM_SOURCES:
         charword.register_segmenter(name, lambda text, name=name: list(_random_words(text, name)))
-    return train_and_predict(
-        shop, charword.train_word_aligned, corpus, keep_model=corpus == "msra", seed=seed, **FORMS[form][1]
-    )
+    options = {"config": dict(FORMS[form].config), "seed": seed, **FORMS[form].training}
+    return train_and_predict(shop, charword.train_word_aligned, corpus, keep_model=corpus == "msra", **options)
 
 
 def _runs(plan: Plan, corpus: str, form: str) -> list[str]:
@@ -71,7 +81,7 @@ def _dev_table(shop: Workshop, plan: Plan) -> Result:
     rows = [
         [
             corpus,
-            FORMS[form][0],
+            FORMS[form].title,
             seeds,
             mean_and_deviation([shop.result(run)["dev"] for run in _runs(plan, corpus, form)]),
         ]
@@ -90,10 +100,10 @@ def final_table(shop: Workshop, plan: Plan) -> Result:
             dev, test = scores(shop, corpus, runs := _runs(plan, corpus, form))
             gain, draws = fmean(test) - fmean(plain_test), bootstrap_gains(entity_counts(shop, corpus, runs), plain)
             compared = ["", ""] if form == "plain" else [f"{gain:+.2f}", interval(draws)]
-            rows.append([corpus, FORMS[form][0], seeds, *map(mean_and_deviation, (dev, test)), *compared])
+            rows.append([corpus, FORMS[form].title, seeds, *map(mean_and_deviation, (dev, test)), *compared])
             default_gains += [(gain, draws)] * (form == "default")
     gain, draws = (np.mean(part, axis=0) for part in zip(*default_gains, strict=True))
-    rows.append(["Mean", FORMS["default"][0], "", "", "", f"{gain:+.2f}", interval(draws)])
+    rows.append(["Mean", FORMS["default"].title, "", "", "", f"{gain:+.2f}", interval(draws)])
     return markdown(["Corpus", "Model", "Seeds", "Dev", "Test", "Gain on plain BERT", "Its 95% interval"], rows)
 
 

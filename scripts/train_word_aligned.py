@@ -23,8 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--unit", choices=["character", "word"], help="what gets a tag (default: by the script)")
     parser.add_argument("--heads", dest="num_word_heads", type=int, metavar="N", help="for each source (default: 1)")
     parser.add_argument("--pooling-axis", choices=["queries", "keys"], help="default: queries")
-    parser.add_argument("--fusion", choices=["sources", "with-encoder", "residual"], help="default: with-encoder")
-    parser.add_argument("--word-places", action=switch, help="tell each token its place in its words (default: off)")
+    parser.add_argument("--fusion", choices=["residual", "sources", "with-encoder"], help="default: residual")
+    parser.add_argument("--attention-init", choices=["identity", "random"], help="default: identity")
+    parser.add_argument("--word-places", action=switch, help="tell each token its place in its words (default: on)")
     parser.add_argument("--relu", dest="use_relu", action=switch, help="after each projection (default: off)")
     parser.add_argument("--head-learning-rate", type=float, metavar="RATE", help="above the encoder (default: 3e-4)")
 
@@ -40,6 +41,6 @@ def run(arguments: argparse.Namespace) -> None:
         options["segmenters"] = [name for name in names if name not in ("", "none")]
     if arguments.user_dictionary:
         options["user_dictionary"] = list(read_word_counts(arguments.user_dictionary, arguments.encoding))
-    config = given(arguments, "num_word_heads", "pooling_axis", "fusion", "word_places", "use_relu")
-    config |= given(arguments, "use_crf", "crf_scheme")
+    config = given(arguments, "num_word_heads", "pooling_axis", "fusion", "attention_init", "word_places")
+    config |= given(arguments, "use_relu", "use_crf", "crf_scheme")
     train_word_aligned(**options, config=config, read_options=read_options(arguments), **trainer_arguments(arguments))

@@ -99,6 +99,7 @@ def classifier(files, word_aligned_options):
 def answerer(files, word_aligned_options):
     data = {"train": files / "questions.train", "dev": files / "questions.dev"}
     data["use_cpu"] = True  # Tests count on this tiny model's answers, which a GPU's rounding changes.
+    data["load_best_model_at_end"] = False  # Its dev score is perfect before it has learnt to give no answer.
     charword.train_word_aligned(**{**word_aligned_options, **data}, output=files / "answerer", num_train_epochs=6)
     return files / "answerer"
 

@@ -24,7 +24,7 @@ from .trainer import TaskTrainer
 
 _DEFAULTS = {"learning_rate": 4e-5, "warmup_steps": 0.1, "weight_decay": 0.01}
 _LARGE_CORPUS = 20_000
-_MIN_STEPS, _MAX_EPOCHS = 800, 10
+_MIN_STEPS, _MAX_EPOCHS = 400, 10
 _ROWS_SAMPLED = 2000
 
 
@@ -113,5 +113,6 @@ def train_word_aligned(
 def _schedule(num_examples: int, usual_epochs: int) -> dict[str, Any]:
     """A small corpus gets more epochs, since a few hundred steps leave the model undertrained."""
     batch_size = 32 if num_examples >= _LARGE_CORPUS else 16
-    epochs = min(max(usual_epochs, ceil(_MIN_STEPS * batch_size / num_examples)), _MAX_EPOCHS)
+    steps_per_epoch = ceil(num_examples / batch_size)
+    epochs = min(max(usual_epochs, ceil(_MIN_STEPS / steps_per_epoch)), _MAX_EPOCHS)
     return {"per_device_train_batch_size": batch_size, "num_train_epochs": epochs}

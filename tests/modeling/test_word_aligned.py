@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModel, BertConfig, DistilBertConfig, ElectraConfig, ErnieConfig, RobertaConfig
 
 from charword import (
@@ -73,13 +74,30 @@ def test_without_segmenters_the_model_is_the_plain_encoder(encoder):
     assert torch.equal(BertWordAlignedModel.from_encoder(encoder, segmenters=[])(**inputs).last_hidden_state, plain)
 
 
-def test_residual_fusion_and_word_places_start_as_the_plain_encoder(encoder):
+def test_a_new_model_starts_as_the_plain_encoder(encoder):
     inputs = WordAlignedTokenizer.from_encoder(encoder)("王芳在杭州", return_tensors="pt")
     plain = AutoModel.from_pretrained(encoder)(inputs["input_ids"]).last_hidden_state
-    model = BertWordAlignedModel.from_encoder(encoder, fusion="residual", word_places=True)
+    model = BertWordAlignedModel.from_encoder(encoder)
     torch.testing.assert_close(model(**inputs).last_hidden_state, plain)
     torch.nn.init.normal_(model.word_places.weight)
     assert not torch.allclose(model(**inputs).last_hidden_state, plain)
+
+
+@pytest.mark.parametrize(("start", "is_the_mean"), [("identity", True), ("random", False)])
+def test_from_the_identity_attention_starts_as_the_mean_of_each_word(start, is_the_mean):
+    torch.manual_seed(0)
+    encoder_config = BertConfig(vocab_size=9, hidden_size=384, num_hidden_layers=0)
+    model = BertWordAlignedModel(BertWordAlignedConfig(encoder_config=encoder_config, attention_init=start)).eval()
+    source, states, ids = model.word_attention.sources[0], torch.randn(1, 7, 384), WORD_IDS[:1, :, 0]
+    source.max_share.data.zero_()
+    means = torch.stack([states[0, ids[0] == word].mean(0) for word in ids[0]])
+    assert torch.allclose(source(states, ids)[0], source.output(means), atol=1e-3) == is_the_mean
+
+
+def test_loading_keeps_the_trained_attention(word_aligned):
+    name = "word_aligned.word_attention.sources.0.query_key_value.weight"
+    model = BertWordAlignedForTokenClassification.from_pretrained(word_aligned)
+    assert torch.equal(model.get_parameter(name), load_file(word_aligned / "model.safetensors")[name])
 
 
 def test_word_places_equal_a_naive_loop():
