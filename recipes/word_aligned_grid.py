@@ -55,6 +55,14 @@ _STUDY: Plan = {
     "cluener": {"plain": 1, "default": 1},
     "msra": {"plain": 1, "default": 1},
 }
+# BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
+_PUBLISHED_F1 = {
+    ("weibo", "plain"): "68.79",
+    ("resume", "plain"): "95.68",
+    ("cluener", "plain"): "78.94 without a CRF",
+    ("msra", "plain"): "95.92, and 94.3 in the replication",
+    ("msra", "default"): "95.1 in the replication",
+}
 
 
 def _random_words(text: str, source: str) -> Iterator[str]:
@@ -100,11 +108,13 @@ def final_table(shop: Workshop, plan: Plan) -> Result:
             dev, test = scores(shop, corpus, runs := _runs(plan, corpus, form))
             gain, draws = fmean(test) - fmean(plain_test), bootstrap_gains(entity_counts(shop, corpus, runs), plain)
             compared = ["", ""] if form == "plain" else [f"{gain:+.2f}", interval(draws)]
-            rows.append([corpus, FORMS[form].title, seeds, *map(mean_and_deviation, (dev, test)), *compared])
+            figures = [*map(mean_and_deviation, (dev, test)), *compared, _PUBLISHED_F1.get((corpus, form), "")]
+            rows.append([corpus, FORMS[form].title, seeds, *figures])
             default_gains += [(gain, draws)] * (form == "default")
     gain, draws = (np.mean(part, axis=0) for part in zip(*default_gains, strict=True))
-    rows.append(["Mean", FORMS["default"].title, "", "", "", f"{gain:+.2f}", interval(draws)])
-    return markdown(["Corpus", "Model", "Seeds", "Dev", "Test", "Gain on plain BERT", "Its 95% interval"], rows)
+    rows.append(["Mean", FORMS["default"].title, "", "", "", f"{gain:+.2f}", interval(draws), ""])
+    header = ["Corpus", "Model", "Seeds", "Dev", "Test", "Gain on plain BERT", "Its 95% interval", "Published test"]
+    return markdown(header, rows)
 
 
 def _table_stage(table: Callable[[Workshop, Plan], Result], plan: Plan) -> Stage:
