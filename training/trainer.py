@@ -170,7 +170,10 @@ class TaskTrainer(Trainer):
 
     def _dev_scores(self) -> dict[str, Any]:
         release_free_memory()
-        scores = self.task.score(load(self.model, self.processing_class), self.dev_windows, self.eval_dataset)
+        # Mixed precision puts an autocast around `forward`, under which a card would not state the saved model's score.
+        model = copy.copy(self.model)
+        vars(model).pop("forward", None)
+        scores = self.task.score(load(model, self.processing_class), self.dev_windows, self.eval_dataset)
         release_free_memory()
         return scores
 

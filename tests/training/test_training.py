@@ -12,11 +12,25 @@ from torch.nn import functional
 
 import charword
 from charword.modeling.recurrent_lm import RecurrentLM
+from charword.modeling.tagging_head import TaggingHead
 from charword.pipelines.loading import load_pretrained
 from charword.training import vector_cache
 from charword.training.strokes import read_strokes
 from charword.training.tasks.tagging import Tagging, label_set
 from charword.training.word_vectors import read_word_vectors
+
+
+@pytest.mark.parametrize("family", ["word_aligned", "tagger"])
+def test_mixed_precision_trains_in_bf16_and_scores_in_fp32(family, request, tmp_path):
+    def record(module, inputs):
+        if isinstance(module, TaggingHead):
+            seen.add((module.training, torch.is_autocast_enabled("cpu")))
+
+    options = request.getfixturevalue(f"{family}_options") | {"bf16": True, "use_cpu": True, "output": tmp_path}
+    seen = set()
+    with torch.nn.modules.module.register_module_forward_pre_hook(record):
+        getattr(charword, f"train_{family}")(**options, max_steps=2, eval_steps=1)
+    assert seen == {(True, True), (False, False)}
 
 
 def test_each_tagger_learns_its_corpus(any_tagger, tmp_path):
