@@ -48,13 +48,14 @@ FORMS = {
 }
 # For each corpus, how many seeds each form gets
 Plan = dict[str, dict[str, int]]
-_TRIAL: Plan = {"weibo": dict.fromkeys(["plain", "default", "plain-long", "random-init-long", "with-encoder-long"], 2)}
 _STUDY: Plan = {
     "weibo": dict.fromkeys(FORMS, 2) | {"plain": 3, "default": 3, "random": 3},
     "resume": {"plain": 3, "default": 3},
     "cluener": {"plain": 1, "default": 1},
     "msra": {"plain": 1, "default": 1},
 }
+_LATER_FORMS = ("no-places", "authors", "no-crf", "plain-no-crf")
+_TRIAL: Plan = {"weibo": {form: seeds for form, seeds in _STUDY["weibo"].items() if form not in _LATER_FORMS}}
 # BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
 _PUBLISHED_F1 = {
     ("weibo", "plain"): "68.79",
