@@ -54,7 +54,7 @@ _STUDY: Plan = {
     "cluener": {"plain": 1, "default": 1},
     "msra": {"plain": 1, "default": 1},
 }
-_LATER_FORMS = ("no-places", "authors", "no-crf", "plain-no-crf")
+_LATER_FORMS = ("no-places", "authors", "plain-no-crf")
 _TRIAL: Plan = {"weibo": {form: seeds for form, seeds in _STUDY["weibo"].items() if form not in _LATER_FORMS}}
 # BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
 _PUBLISHED_F1 = {
