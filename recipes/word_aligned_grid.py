@@ -26,8 +26,7 @@ class Form(NamedTuple):
 
 _PLAIN, _LONG, _NO_CRF = {"segmenters": []}, {"num_train_epochs": 10}, {"use_crf": False}
 _RANDOM_INIT = {"attention_init": "random"}
-_PUBLISHED = {**_RANDOM_INIT, "word_places": False}
-_WITH_ENCODER = {**_PUBLISHED, "fusion": "with-encoder"}
+_WITH_ENCODER = {**_RANDOM_INIT, "word_places": False, "fusion": "with-encoder"}
 FORMS = {
     "plain": Form("Plain BERT", training=_PLAIN),
     "default": Form("The default"),
