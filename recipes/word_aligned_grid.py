@@ -25,7 +25,7 @@ class Form(NamedTuple):
 
 
 _PLAIN, _LONG, _NO_CRF = {"segmenters": []}, {"num_train_epochs": 10}, {"use_crf": False}
-_RANDOM_INIT = {"attention_init": "random"}
+_RANDOM_INIT, _HIGH_RATE = {"attention_init": "random"}, {"head_learning_rate": 1e-3}
 _WITH_ENCODER = {**_RANDOM_INIT, "word_places": False, "fusion": "with-encoder"}
 FORMS = {
     "plain": Form("Plain BERT", training=_PLAIN),
@@ -39,6 +39,8 @@ FORMS = {
     "no-places": Form("No word places", {"word_places": False}),
     "no-attention": Form("Word places alone", {"num_word_heads": 0}),
     "authors": Form("The form of the authors' code", {**_WITH_ENCODER, "pooling_axis": "keys", "use_relu": True}),
+    "high-rate": Form("New layers at a rate of 1e-3", training=_HIGH_RATE),
+    "plain-high-rate": Form("Plain BERT, new layers at a rate of 1e-3", training=_PLAIN | _HIGH_RATE),
     "no-crf": Form("No CRF", _NO_CRF),
     "plain-no-crf": Form("Plain BERT, no CRF", _NO_CRF, _PLAIN),
     "plain-long": Form("10 epochs: plain BERT", training=_PLAIN | _LONG),
@@ -48,12 +50,12 @@ FORMS = {
 # For each corpus, how many seeds each form gets
 Plan = dict[str, dict[str, int]]
 _STUDY: Plan = {
-    "weibo": dict.fromkeys(FORMS, 2) | {"plain": 3, "default": 3, "random": 3},
+    "weibo": dict.fromkeys(FORMS, 2) | dict.fromkeys(("plain", "default", "random", "6-heads", "keys"), 3),
     "resume": {"plain": 3, "default": 3},
     "cluener": {"plain": 1, "default": 1},
     "msra": {"plain": 1, "default": 1},
 }
-_LATER_FORMS = ("no-places", "authors", "plain-no-crf")
+_LATER_FORMS = ("no-places", "authors", "plain-no-crf", "high-rate", "plain-high-rate")
 _TRIAL: Plan = {"weibo": {form: seeds for form, seeds in _STUDY["weibo"].items() if form not in _LATER_FORMS}}
 # BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
 _PUBLISHED_F1 = {
@@ -77,7 +79,8 @@ def _run(shop: Workshop, corpus: str, form: str, seed: int) -> Result:
     for name in _RANDOM_SOURCES:
         charword.register_segmenter(name, lambda text, name=name: list(_random_words(text, name)))
     options = {"config": dict(FORMS[form].config), "seed": seed, **FORMS[form].training}
-    return train_and_predict(shop, charword.train_word_aligned, corpus, keep_model=corpus == "msra", **options)
+    keep_model = seed == 1 and form in ("plain", "default")  # Each takes 400 MB.
+    return train_and_predict(shop, charword.train_word_aligned, corpus, keep_model=keep_model, **options)
 
 
 def _runs(plan: Plan, corpus: str, form: str) -> list[str]:
