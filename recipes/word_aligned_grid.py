@@ -52,7 +52,7 @@ Plan = dict[str, dict[str, int]]
 _STUDY: Plan = {
     "weibo": dict.fromkeys(FORMS, 2) | dict.fromkeys(("plain", "default", "random", "6-heads", "keys"), 3),
     "resume": {"plain": 3, "default": 3},
-    "cluener": {"plain": 1, "default": 1},
+    "cluener": {"plain": 1, "default": 1, "no-places": 1},
     "msra": {"plain": 1, "default": 1},
 }
 _LATER_FORMS = ("no-places", "authors", "plain-no-crf", "high-rate", "plain-high-rate")
@@ -105,11 +105,13 @@ def _dev_table(shop: Workshop, plan: Plan) -> Result:
 def final_table(shop: Workshop, plan: Plan) -> Result:
     rows, default_gains = [], []
     for corpus, forms in plan.items():
-        plain = entity_counts(shop, corpus, _runs(plan, corpus, "plain"))
-        _, plain_test = scores(shop, corpus, _runs(plan, corpus, "plain"))
+        runs = {form: _runs(plan, corpus, form) for form in forms}
+        scored = {form: scores(shop, corpus, runs[form]) for form in forms}
+        counts = {form: entity_counts(shop, corpus, runs[form]) for form in forms}
+        _, plain_test = scored["plain"]
         for form, seeds in forms.items():
-            dev, test = scores(shop, corpus, runs := _runs(plan, corpus, form))
-            gain, draws = fmean(test) - fmean(plain_test), bootstrap_gains(entity_counts(shop, corpus, runs), plain)
+            dev, test = scored[form]
+            gain, draws = fmean(test) - fmean(plain_test), bootstrap_gains(counts[form], counts["plain"])
             compared = ["", ""] if form == "plain" else [f"{gain:+.2f}", interval(draws)]
             figures = [*map(mean_and_deviation, (dev, test)), *compared, _PUBLISHED_F1.get((corpus, form), "")]
             rows.append([corpus, FORMS[form].title, seeds, *figures])
