@@ -1,7 +1,6 @@
 """Publish, use and fine-tune where charword cannot be imported, and load the result in a third process."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -17,17 +16,17 @@ SUPPORT = Path(__file__).parents[1] / "support"
 CHINESE, ENGLISH = "王芳在北京大学读书", "Anna Lund visited New York"
 
 
-def python(home, *arguments, **variables):
-    environment = {**os.environ, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": "hf_dummy", **variables}
+def python(hub, home, *arguments, **variables):
+    environment = hub.environment(home) | variables
     home.mkdir(exist_ok=True)
     finished = subprocess.run([sys.executable, *arguments], env=environment, cwd=home, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr[-3000:]
 
 
-def without_charword(home, jobs, *missing, **variables):
+def without_charword(hub, home, jobs, *missing, **variables):
     home.mkdir()
     (home / "jobs.json").write_text(json.dumps(jobs, default=str))
-    python(home, SUPPORT / "without_charword.py", "jobs.json", "results.json", *missing, **variables)
+    python(hub, home, SUPPORT / "without_charword.py", "jobs.json", "results.json", *missing, **variables)
     return json.loads((home / "results.json").read_text())
 
 
@@ -44,7 +43,7 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
     }
     folders = {f"me/{name}": str(folder) for name, (folder, _, _) in taggers.items()} | {"me/lm": str(lm)}
     push = f"from charword.scripts.main import main\nfor r, f in {folders}.items(): assert main(['push', f, r]) == 0"
-    python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
+    python(hub, tmp_path / "first", "-c", push)
     assert hub.private == dict.fromkeys(folders, True) and hub.commits == dict.fromkeys(folders, 1)
     assert all(
         name.endswith((".py", ".json", ".safetensors", ".md", ".svg", ".txt")) and "/" not in name
@@ -56,7 +55,7 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
 
     jobs = [("use_tagger", f"me/{name}", text, corpus, tmp_path / name) for name, (_, text, corpus) in taggers.items()]
     jobs.append(("use_lm", "me/lm", "Anna visited New", en, tmp_path / "lm"))
-    *published, published_lm = without_charword(tmp_path / "second", jobs, HF_ENDPOINT=hub.url)
+    *published, published_lm = without_charword(hub, tmp_path / "second", jobs)
     assert published_lm["words"] == ["Anna", "visited", "New"] and published_lm["generated"].endswith("York")
 
     halves = load_pretrained(char_tagger)[0]
@@ -66,7 +65,7 @@ def test_round_trip(hub, word_aligned, word_aligned_crf, char_tagger, lm, tmp_pa
     jobs = [("use_tagger", tmp_path / name / save, text) for save in saves for name, (_, text, _) in taggers.items()]
     jobs += [("use_tagger", next(word_aligned_crf.glob("checkpoint-*")), CHINESE)]
     jobs += [("use_lm", tmp_path / "lm/checkpoint-2", "Anna visited New"), ("distinct_weights", tmp_path / "halves")]
-    *tuned, our_checkpoint, tuned_lm, weights = without_charword(tmp_path / "third", jobs, HF_HUB_OFFLINE="1")
+    *tuned, our_checkpoint, tuned_lm, weights = without_charword(hub, tmp_path / "third", jobs, HF_HUB_OFFLINE="1")
     assert (tuned_lm, weights, our_checkpoint["pipeline"]) == (published_lm, [0.5], "TaggingPipeline")
 
     assert tuned[:3] == tuned[3:]
@@ -97,21 +96,21 @@ def test_classifiers_answerers_and_lexicons_need_only_torch_and_transformers(
         tokenizer.save_pretrained(tmp_path / task)
         expected[task] = charword.load(tmp_path / task)(inputs)
     push = f"import charword\nfor task in {list(uses)}: charword.push('../' + task, 'me/' + task)"
-    python(tmp_path / "first", "-c", push, HF_ENDPOINT=hub.url)
+    python(hub, tmp_path / "first", "-c", push)
 
     missing, heads = ("rjieba", "icu4py", "datasets", "evaluate"), list(uses)[:2]
     jobs = [
         ("use_head", task, f"me/{task}", inputs, task in heads and f"../{task}-tuned")
         for task, (_, inputs) in uses.items()
     ]
-    published = without_charword(tmp_path / "second", jobs, *missing, HF_ENDPOINT=hub.url)
+    published = without_charword(hub, tmp_path / "second", jobs, *missing)
     assert [use["pipeline"] for use in published] == ["ClassificationPipeline", "AnsweringPipeline", "TaggingPipeline"]
     assert [use["result"] for use in published] == list(expected.values())
     assert expected["question-answering"][0]["answer"] == question["answers"]["text"][0]
 
     jobs = [("use_head", task, f"../{task}-tuned/checkpoint-2", uses[task][1]) for task in heads]
     for task, tuned in zip(
-        heads, without_charword(tmp_path / "third", jobs, *missing, HF_HUB_OFFLINE="1"), strict=True
+        heads, without_charword(hub, tmp_path / "third", jobs, *missing, HF_HUB_OFFLINE="1"), strict=True
     ):
         assert tuned["result"] != expected[task]
         assert tuned["result"] == charword.load(tmp_path / f"{task}-tuned/checkpoint-2")(uses[task][1])
@@ -128,4 +127,4 @@ def test_a_hub_dataset_is_read_by_its_id_and_split(hub, tmp_path):
 datasets.config.USE_PARQUET_EXPORT = False  # It would ask a host other than the stand-in.
 assert charword.read_corpus("me/places")[0]["tokens"] == ["in", "Oslo"]
 assert charword.inspect_corpus("me/places:test")["samples"] == [{"tokens": ["to", "Bergen"], "tags": ["O", "B-LOC"]}]"""
-    python(tmp_path / "home", "-c", program, HF_ENDPOINT=hub.url, HF_UPDATE_DOWNLOAD_COUNTS="0")
+    python(hub, tmp_path / "home", "-c", program, HF_UPDATE_DOWNLOAD_COUNTS="0")

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from ports import free_port
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
@@ -40,9 +41,7 @@ def browser():
 @contextmanager
 def served(*arguments, **options):
     """The address of a Gradio program, which takes its port from the environment."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {**options.pop("env", os.environ), "GRADIO_SERVER_PORT": str(port)}
     with subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, **options) as server:
         try:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import toy
+from ports import free_port
 
 import charword
 
@@ -41,9 +41,7 @@ def shared_run(files, encoder, lm, char_tagger, tmp_path_factory):
     (folder / "tagged.jsonl").write_bytes((folder / "expected.jsonl").read_bytes()[:1000])  # As a crash leaves it
     jobs = commands(files, encoder, lm, 8)
     jobs["tag"] = ["tag", "--model", str(char_tagger), "--input", "text", "--output", "tagged.jsonl"]
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     launch = ["accelerate.commands.launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", str(port)]
     program = Path(__file__).parents[1] / "support/two_processes.py"
     environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
