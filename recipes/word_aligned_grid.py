@@ -55,8 +55,12 @@ _STUDY: Plan = {
     "cluener": {"plain": 1, "default": 1, "no-places": 1},
     "msra": {"plain": 1, "default": 1},
 }
-_LATER_FORMS = ("no-places", "authors", "plain-no-crf", "high-rate", "plain-high-rate")
-_TRIAL: Plan = {"weibo": {form: seeds for form, seeds in _STUDY["weibo"].items() if form not in _LATER_FORMS}}
+_FORMS_NOT_RUN = ("authors", "plain-no-crf", "plain-high-rate")
+_SO_FAR: Plan = {
+    corpus: {form: seeds for form, seeds in forms.items() if form not in _FORMS_NOT_RUN}
+    for corpus, forms in _STUDY.items()
+    if corpus != "msra"
+}
 # BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
 _PUBLISHED_F1 = {
     ("weibo", "plain"): "68.79",
@@ -136,7 +140,7 @@ STAGES = {
         for form in forms
         for seed, run in enumerate(_runs(_STUDY, corpus, form), 1)
     },
-    "word-aligned-trial": _table_stage(_dev_table, _TRIAL),
-    "word-aligned-dev-table": _table_stage(_dev_table, {"weibo": _STUDY["weibo"]}),
+    "word-aligned-dev-table": _table_stage(_dev_table, _STUDY),
+    "word-aligned-so-far": _table_stage(final_table, _SO_FAR),
     "word-aligned-table": _table_stage(final_table, _STUDY),
 }
