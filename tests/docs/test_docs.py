@@ -51,7 +51,7 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
         word_aligned_crf: "people-tagger",
         ROOT / "examples/people.txt": "examples/people.txt",
         files / "en.dev": "train.conll dev.conll test.conll more.conll train.txt eng.train eng.testa",
-        files / "zh.dev": "train.bmes dev.bmes train.char.bmes dev.char.bmes",
+        files / "zh.dev": "train.bmes dev.bmes",
         files / "en.txt": "lines.txt news/1.txt.gz clinic-notes.txt",
         files / "zh.txt": "plain-text.txt news/2.txt",
         files / "questions.dev": "squad-train.json squad-dev.json DRCD_dev.json",
