@@ -20,7 +20,7 @@ def train_and_predict(
     train, dev, test = corpora.splits(shop, corpus)
     start = time.monotonic()
     tagger = shop.train(function, **{"train": train, "dev": dev, **options})
-    seconds = time.monotonic() - start
+    seconds = time.monotonic() - start  # Of a resumed run, only the last stretch
     with gzip.open(shop.folder / "test-tags.json.gz", "wt", encoding="utf-8") as file:
         json.dump(list(tagger.tag_words(test["tokens"][:])), file)
     dev_score = main_score(charword.evaluate(tagger, dev))
