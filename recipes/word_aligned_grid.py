@@ -55,7 +55,7 @@ _STUDY: Plan = {
     "cluener": {"plain": 1, "default": 1, "no-places": 1},
     "msra": {"plain": 1, "default": 1},
 }
-_FORMS_NOT_RUN = ("authors", "plain-no-crf", "plain-high-rate")
+_FORMS_NOT_RUN = ("authors", "plain-high-rate")
 _SO_FAR: Plan = {
     corpus: {form: seeds for form, seeds in forms.items() if form not in _FORMS_NOT_RUN}
     for corpus, forms in _STUDY.items()
