@@ -55,12 +55,6 @@ _STUDY: Plan = {
     "cluener": {"plain": 1, "default": 1, "no-places": 1},
     "msra": {"plain": 1, "default": 1},
 }
-_FORMS_NOT_RUN = ("authors", "plain-high-rate")
-_SO_FAR: Plan = {
-    corpus: {form: seeds for form, seeds in forms.items() if form not in _FORMS_NOT_RUN}
-    for corpus, forms in _STUDY.items()
-    if corpus != "msra"
-}
 # BERT with a CRF as eznlp's documentation collects it, MMOCR's BERT on CLUENER, and Qiu Zhenyu's replication on MSRA
 _PUBLISHED_F1 = {
     ("weibo", "plain"): "68.79",
@@ -141,6 +135,5 @@ STAGES = {
         for seed, run in enumerate(_runs(_STUDY, corpus, form), 1)
     },
     "word-aligned-dev-table": _table_stage(_dev_table, _STUDY),
-    "word-aligned-so-far": _table_stage(final_table, _SO_FAR),
     "word-aligned-table": _table_stage(final_table, _STUDY),
 }
