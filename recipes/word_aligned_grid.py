@@ -1,7 +1,7 @@
 """What word-aligned attention is worth: a grid of forms and seeds, each against plain BERT with the same recipe."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -120,20 +120,14 @@ def final_table(shop: Workshop, plan: Plan) -> Result:
     return markdown(header, rows)
 
 
-def _table_stage(table: Callable[[Workshop, Plan], Result], plan: Plan) -> Stage:
-    return Stage(
-        partial(table, plan=plan),
-        [run for corpus in plan for form in plan[corpus] for run in _runs(plan, corpus, form)],
-    )
-
-
+_RUN_STAGES = {
+    run: Stage(partial(_run, corpus=corpus, form=form, seed=seed))
+    for corpus, forms in _STUDY.items()
+    for form in forms
+    for seed, run in enumerate(_runs(_STUDY, corpus, form), 1)
+}
 STAGES = {
-    **{
-        run: Stage(partial(_run, corpus=corpus, form=form, seed=seed))
-        for corpus, forms in _STUDY.items()
-        for form in forms
-        for seed, run in enumerate(_runs(_STUDY, corpus, form), 1)
-    },
-    "word-aligned-dev-table": _table_stage(_dev_table, _STUDY),
-    "word-aligned-table": _table_stage(final_table, _STUDY),
+    **_RUN_STAGES,
+    "word-aligned-dev-table": Stage(partial(_dev_table, plan=_STUDY), list(_RUN_STAGES)),
+    "word-aligned-table": Stage(partial(final_table, plan=_STUDY), list(_RUN_STAGES)),
 }
