@@ -11,6 +11,21 @@ from transformers import PreTrainedConfig
 from .remote_code import class_reference, export_code
 from .saved_format import FORMAT_VERSION, check_format_version
 
+TASK_ALIASES = {"ner": "token-classification", "sentiment-analysis": "text-classification"}
+
+
+class _PipelinesByTask(dict[str, Any]):
+    """`custom_pipelines` that also answer to a task's alias, which `pipeline` looks up as it is typed.
+
+    With a key of its own, a call that names no task would have two to choose from, and be refused.
+    """
+
+    def __contains__(self, task: Any) -> bool:
+        return super().__contains__(TASK_ALIASES.get(task, task))
+
+    def __getitem__(self, task: str) -> Any:
+        return super().__getitem__(TASK_ALIASES.get(task, task))
+
 
 class CharwordConfig(PreTrainedConfig):
     """
@@ -18,6 +33,9 @@ class CharwordConfig(PreTrainedConfig):
         use_crf: Whether a tagger scores whole tag sequences with a CRF.
         crf_scheme: The CRF's own states, `"BIO"` or `"BIOES"`. Labels and logits are BIO either way.
         crf_constrained: Whether the CRF rules out ill-formed sequences, when the labels are BIO.
+        marks_in_entities: For each type of entity, the kinds of marks that it may hold, such as `"address"` or
+            `"line break"`. Training reads them off its corpus. In raw text, an entity is cut at any other mark.
+        splits_sentences: Whether raw text is tagged a sentence at a time. Training on whole documents turns it off.
     """
 
     # The module that defines the family's models, and for each of them the Auto classes that its weights serve.
@@ -32,6 +50,8 @@ class CharwordConfig(PreTrainedConfig):
     use_crf: bool = True
     crf_scheme: str = "BIOES"
     crf_constrained: bool = True
+    marks_in_entities: dict[str, list[str]] | None = None
+    splits_sentences: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)
@@ -82,6 +102,8 @@ class CharwordConfig(PreTrainedConfig):
                 f"This is a {found!r} model, not a {cls.model_type!r} one. "
                 "To put word-aligned attention on a plain encoder, use `from_encoder`."
             )
+        if "custom_pipelines" in config_dict:
+            config_dict = {**config_dict, "custom_pipelines": _PipelinesByTask(config_dict["custom_pipelines"])}
         return super().from_dict(config_dict, **kwargs)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
@@ -92,7 +114,7 @@ class CharwordConfig(PreTrainedConfig):
             "AutoConfig": class_reference(type(self)),
             **{auto_class: f"{self.modeling_module}.{name}" for auto_class, name in served.items()},
         }
-        self.custom_pipelines = self.tasks(architecture)
+        self.custom_pipelines = _PipelinesByTask(self.tasks(architecture))
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         export_code(inspect.getfile(type(self)), save_directory)
         super().save_pretrained(save_directory, push_to_hub=push_to_hub, **kwargs)

@@ -24,6 +24,12 @@ def split_tag(tag: str) -> tuple[str, str]:
     return "", tag
 
 
+def as_first(tag: str) -> str:
+    """The tag for a unit that must not continue the entity before it."""
+    prefix, name = split_tag(tag)
+    return {"I": f"B-{name}", "E": f"S-{name}"}.get(prefix, tag)
+
+
 def marks_entities(labels: Iterable[str]) -> bool:
     """Whether the labels mark spans, as opposed to classing each word as parts of speech do."""
     return all(label == OUTSIDE or split_tag(label)[0] for label in labels)

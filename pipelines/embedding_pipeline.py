@@ -25,7 +25,7 @@ class EmbeddingPipeline(UnitPipeline):
         return values[encoded.unit_tokens.searchsorted(encoded.tokens)]
 
     def postprocess(self, results: UnitResults, *, delimiter: str = " ") -> list[dict[str, Any]]:
-        text, offsets = joined(results, delimiter)
+        text, offsets = joined(results.text, results.spans, delimiter)
         return [
             {"word": text[start:end], "start": start, "end": end, "vector": vector}
             for (start, end), vector in zip(offsets.tolist(), results.values, strict=True)

@@ -10,6 +10,7 @@ import transformers
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 
+from ..configuration.configuration_base import TASK_ALIASES
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
 from ..modeling.kernels import check_precision
@@ -23,7 +24,8 @@ from ..modeling.modeling_word_aligned import (
 from ..tokenization.tokenization_char_lm import CharLMTokenizer
 from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
 from .answering_pipeline import AnsweringPipeline
-from .bundled import TaggerByScript, bundled_folder, locate  # noqa: F401
+from .bundled import bundled_folder, locate  # noqa: F401
+from .by_script import TaggerByScript
 from .classification_pipeline import ClassificationPipeline
 from .embedding_pipeline import EmbeddingPipeline
 from .onnx_tagger import ONNX_FILE, OnnxTagger
@@ -88,11 +90,12 @@ def load(
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise ValueError(f"The device {device!r} is unknown, or not available here.") from error
+    task = task and TASK_ALIASES.get(task, task)
     if model is None:
         check_precision(precision)
         if task not in (None, TaggerByScript.task):
             raise ValueError(f"Name a model for {task}, such as the bundled en or zh.")
-        return TaggerByScript(partial(load, precision=precision, device=device))
+        return TaggerByScript(partial(load, precision=precision, device=device), precision)
     if isinstance(model, (str, os.PathLike)):
         model = locate(model)
         if _is_exported(model) and task != "feature-extraction":

@@ -3,6 +3,7 @@
 import importlib
 import os
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -29,6 +30,7 @@ class OnnxTagger:
     training = False
 
     def __init__(self, file: str | os.PathLike[str], config: Any, batch_tokens: int) -> None:
+        self.file = Path(file)
         self.config = config
         self.batch_tokens = batch_tokens
         runtime = import_onnx_package("onnxruntime")

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
+from ..configuration.configuration_base import TASK_ALIASES
 from ..modeling.kernels import check_precision
 from .batching import batches_by_length, chunked, pad_rows
 from .memory import release_free_memory, reuse_freed_blocks
@@ -34,6 +35,7 @@ class BatchedPipeline(Pipeline):
         self.precision = precision
         reuse_freed_blocks()
         super().__init__(*args, **kwargs)
+        self.task: str = TASK_ALIASES.get(self.task, self.task)
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, segmentations: Any = None, **options: Any) -> Any:
         """One input gives its result, a list gives a list, and any other iterable is read lazily and gives an iterator.
@@ -50,11 +52,22 @@ class BatchedPipeline(Pipeline):
         elif isinstance(inputs, Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
             raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
 
-        windows = self.preprocess(inputs, segmentations=segmentations, **preprocess)
-        outputs = (self.postprocess(result, **postprocess) for result in self.results(windows, batch_size))
+        results = self.run(inputs, segmentations, batch_size, **preprocess)
+        outputs = (self.postprocess(result, **postprocess) for result in results)
         return next(outputs) if single else self._list_type(outputs) if is_list else outputs
 
-    def _sanitize_parameters(self, **others: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    def run(
+        self, inputs: Iterable[Any], segmentations: Any = None, batch_size: int | None = None, **options: Any
+    ) -> Iterator[Any]:
+        """What `postprocess` takes for each input."""
+        return self.results(self.preprocess(inputs, segmentations=segmentations, **options), batch_size)
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return self.split_options(**options)
+
+    @classmethod
+    def split_options(cls, **others: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        """A call's options for `preprocess`, `_forward` and `postprocess`."""
         if unknown := others.keys() - {"local_files_only", "num_workers"}:
             raise TypeError(f"Unknown pipeline options: {', '.join(sorted(unknown))}.")
         return {}, {}, {}

@@ -1,15 +1,21 @@
 """The token-classification pipeline of both model families."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice, tee
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..configuration.tag_schemes import OUTSIDE, Span, marks_entities, spans_from_tags, tags_from_spans
+from ..configuration.tag_schemes import as_first, marks_entities
+from ..tokenization.given_words import Segmentations, with_segmentations
+from ..tokenization.layout import Layout
+from ..tokenization.marks import ORNAMENTS
+from ..tokenization.plain_text import Text
 from .highlighting import Entities, TaggedTexts
-from .unit_pipeline import UnitPipeline, UnitResults, joined
+from .tagged_text import TaggedText
+from .unit_pipeline import UnitPipeline, UnitResults, checked_text
 from .windows import EncodedWindow
 
 _AGGREGATION_STRATEGIES = ("simple", "first", "average", "max", "none")
@@ -28,8 +34,9 @@ class TaggingPipeline(UnitPipeline):
 
     _list_type = TaggedTexts
 
-    def _sanitize_parameters(
-        self,
+    @classmethod
+    def split_options(
+        cls,
         *,
         aggregation_strategy: str | None = None,
         ignore_labels: Collection[str] | None = None,
@@ -43,7 +50,7 @@ class TaggingPipeline(UnitPipeline):
             ignore_labels: Tags or entity types to leave out; `O` by default.
             stride: Accepted for code written for the stock class. Long text is always read in overlapping windows.
         """
-        preprocess, forward, postprocess = super()._sanitize_parameters(**others)
+        preprocess, forward, postprocess = super().split_options(**others)
         if aggregation_strategy is not None:
             strategy = getattr(aggregation_strategy, "value", aggregation_strategy).lower()
             if strategy not in _AGGREGATION_STRATEGIES:
@@ -62,53 +69,52 @@ class TaggingPipeline(UnitPipeline):
     def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
         return values[encoded.tokens]
 
-    def postprocess(
-        self,
-        results: UnitResults,
-        *,
-        delimiter: str = " ",
-        aggregate: bool = True,
-        ignore_labels: Collection[str] = (OUTSIDE,),
-    ) -> Entities:
-        spans = [span for span in self._spans(results, aggregate) if span.label not in ignore_labels]
-        text, offsets = joined(results, delimiter)
-        if not spans:
-            return Entities([], text)
-        firsts, stops = np.array([span[:2] for span in spans]).T
-        totals = np.append(0, results.values[:, 1].cumsum(dtype=np.float64))
-        scores = ((totals[stops] - totals[firsts]) / (stops - firsts)).clip(0, 1)
-        found = zip(spans, scores.tolist(), offsets[firsts, 0].tolist(), offsets[stops - 1, 1].tolist(), strict=True)
-        entities = (
-            {
-                **({"entity_group": span.label} if aggregate else {"entity": span.label, "index": span.start}),
-                "score": score,
-                "word": text[start:end],
-                "start": start,
-                "end": end,
-            }
-            for span, score, start, end in found
-        )
-        return Entities(entities, text)
+    def postprocess(self, tagged: TaggedText, **options: Any) -> Entities:
+        return tagged.entities(**options)
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
-        return map(self.word_tags, self.results(self.preprocess(sentences, is_split_into_words=True)))
+        return (tagged.word_tags() for tagged in self.run(sentences, is_split_into_words=True))
 
-    def word_tags(self, results: UnitResults) -> list[str]:
-        """One tag for each pre-split word, or for each unit of raw text."""
-        spans, count = self._spans(results), len(results.spans)
-        if not isinstance(results.text, str):
-            # A word that has no tokens, such as a space, is outside unless an entity spans it.
-            words, count = results.spans[:, 0].tolist(), len(results.text)
-            spans = [Span(words[first], words[stop - 1] + 1, label) for first, stop, label in spans]
-        if marks_entities(self.model.config.labels):
-            return tags_from_spans(spans, count)
-        tags = {span.start: span.label for span in spans}
-        return [tags.get(word, OUTSIDE) for word in range(count)]
+    def run(
+        self, inputs: Iterable[Text], segmentations: Any = None, batch_size: int | None = None, **options: Any
+    ) -> Iterator[TaggedText]:
+        if options.get("is_split_into_words"):
+            return map(self.tagged, super().run(inputs, segmentations, batch_size, **options))
+        texts = with_segmentations(inputs, segmentations)
+        return self.run_layouts(((self.layout(checked_text(text, False)), given) for text, given in texts), batch_size)
 
-    def _spans(self, results: UnitResults, aggregate: bool = True) -> list[Span]:
+    def layout(self, text: str) -> Layout:
+        """The model sees the marks that it may have to tag."""
+        config = self.model.config
+        held = {kind for kinds in (config.marks_in_entities or {}).values() for kind in kinds}
+        visible = held if marks_entities(config.labels) else ORNAMENTS
+        return Layout.of(text, visible, in_sentences=config.splits_sentences)
+
+    def run_layouts(
+        self, texts: Iterable[tuple[Layout, Segmentations | None]], batch_size: int | None = None
+    ) -> Iterator[TaggedText]:
+        """The lines of all the texts are batched together."""
+        texts, ahead = tee(texts)
+        lines, lines_again = tee(line for layout, given in ahead for line in layout.lines(given))
+        results = super().run((line for line, _ in lines), (given for _, given in lines_again), batch_size)
+        for layout, _ in texts:
+            starts = [start for start, _ in layout.line_spans]
+            tagged = _in_one(list(map(self.tagged, islice(results, len(starts)))), starts)
+            if tagged.has_entities:
+                tagged = tagged.cut_at(layout.marks, self.model.config.marks_in_entities or {})
+            yield tagged._replace(text=layout.original, spans=layout.unwrapped.original_spans(tagged.spans))
+
+    def tagged(self, results: UnitResults) -> TaggedText:
         labels = self.model.config.labels
         tags = [labels[index] for index in results.values[:, 0].astype(int).tolist()]
-        if aggregate and marks_entities(labels):
-            return spans_from_tags(tags)
-        return [Span(unit, unit + 1, tag) for unit, tag in enumerate(tags)]
+        return TaggedText(results.text, results.spans, tags, results.values[:, 1], marks_entities(labels))
+
+
+def _in_one(lines: list[TaggedText], starts: list[int]) -> TaggedText:
+    """The units of all `lines`, which begin at `starts`. No entity runs from one into the next."""
+    return lines[0]._replace(
+        spans=np.concatenate([line.spans + start for line, start in zip(lines, starts, strict=True)]),
+        tags=[tag for line in lines for tag in (*map(as_first, line.tags[:1]), *line.tags[1:])],
+        scores=np.concatenate([line.scores for line in lines]),
+    )

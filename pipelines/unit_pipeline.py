@@ -23,15 +23,16 @@ class UnitPipeline(BatchedPipeline):
     def _is_single(self, inputs: Any, is_split_into_words: bool = False) -> bool:
         return is_one_text(inputs, is_split_into_words)
 
-    def _sanitize_parameters(
-        self, *, is_split_into_words: bool | None = None, delimiter: str | None = None, **others: Any
+    @classmethod
+    def split_options(
+        cls, *, is_split_into_words: bool | None = None, delimiter: str | None = None, **others: Any
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         """
         Args:
             is_split_into_words: Whether each text is a list of words.
             delimiter: Joins those words into the text that offsets refer to. It is a space by default.
         """
-        super()._sanitize_parameters(**others)
+        super().split_options(**others)
         preprocess = {} if is_split_into_words is None else {"is_split_into_words": is_split_into_words}
         return preprocess, {}, {} if delimiter is None else {"delimiter": delimiter}
 
@@ -74,12 +75,12 @@ class UnitPipeline(BatchedPipeline):
         return encode_windows(self.tokenizer, checked, segmentations, pre_split=is_split_into_words)
 
 
-def joined(results: UnitResults, delimiter: str) -> tuple[str, np.ndarray]:
-    """The text as one string, and its units' spans in characters."""
-    if isinstance(results.text, str):
-        return results.text, results.spans
-    starts = np.cumsum([0, *(len(word) + len(delimiter) for word in results.text)])
-    return delimiter.join(results.text), starts[results.spans] - [0, len(delimiter)]
+def joined(text: Text, spans: np.ndarray, delimiter: str) -> tuple[str, np.ndarray]:
+    """The text as one string, and its units' `spans` in characters."""
+    if isinstance(text, str):
+        return text, spans
+    starts = np.cumsum([0, *(len(word) + len(delimiter) for word in text)])
+    return delimiter.join(text), starts[spans] - [0, len(delimiter)]
 
 
 def is_one_text(inputs: Any, pre_split: bool) -> bool:
@@ -87,7 +88,7 @@ def is_one_text(inputs: Any, pre_split: bool) -> bool:
     return isinstance(inputs, str) or (pre_split and is_words)
 
 
-def checked_text(text: Any, pre_split: bool) -> Text:
+def checked_text(text: Any, pre_split: bool) -> Any:
     if pre_split and not (isinstance(text, (list, tuple)) and all(isinstance(word, str) for word in text)):
         raise TypeError("With `is_split_into_words=True`, each text must be a list of strings.")
     if not pre_split and not isinstance(text, str):

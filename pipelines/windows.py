@@ -6,6 +6,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 
 from ..configuration.saved_format import TokenRole
 from ..tokenization.given_words import GivenWords, Segmentations, with_segmentations
@@ -20,6 +21,7 @@ CONTEXT_SHARE = 1 / 12
 # No vocabulary averages more than this, so a longer text is cut without first being tokenized whole.
 _MAX_ITEMS_PER_TOKEN = 8
 _ITEMS_PER_TOKENIZER_CALL = 20_000
+_ACCENTS = regex.compile(r"\p{M}+")
 
 
 class Window(NamedTuple):
@@ -129,5 +131,18 @@ def _encode(tokenizer: Any, windows: list[Window], pre_split: bool, **options: A
             not_pieces = np.append(np.flatnonzero(roles != TokenRole.PIECE), len(roles))
             last_tokens = not_pieces[np.searchsorted(not_pieces, tokens) + 1] - 1
             edges = zip(tokens.tolist(), last_tokens.tolist(), strict=True)
-            spans = np.array([(offsets[first][0], offsets[last][1]) for first, last in edges], dtype=np.int64)
+            places = [(offsets[first][0], offsets[last][1]) for first, last in edges]
+            spans = np.array(_with_accents(places, str(window.content)), dtype=np.int64)
         yield EncodedWindow(window, inputs, tokens, spans.reshape(-1, 2) + window.offset)
+
+
+def _with_accents(spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+    """A tokenizer that composes a letter and its accent, or strips the accent, points at the letter alone."""
+    accent_ends = {} if text.isascii() else dict(found.span() for found in _ACCENTS.finditer(text))
+    if not accent_ends:
+        return spans
+    next_starts = [*(start for start, _ in spans[1:]), len(text)]
+    return [
+        (start, max(end, min(accent_ends.get(end, end), limit)))
+        for (start, end), limit in zip(spans, next_starts, strict=False)
+    ]

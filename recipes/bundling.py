@@ -15,7 +15,6 @@ from runs import main_score
 from safetensors.torch import load_file, save_file
 from stages import Result, Stage, Workshop
 from tables import markdown
-from untokenised import score_untokenised
 
 import charword
 
@@ -102,7 +101,7 @@ def _bundled_table(shop: Workshop) -> Result:
         [
             "`en`",
             "As untokenised text",
-            *(f"{score_untokenised(charword.load('en'), each):.2f}" for each in (en_dev, en_test)),
+            *(f"{100 * charword.evaluate('en', each)['raw_f1']:.2f}" for each in (en_dev, en_test)),
         ],
         ["`en`", "In capitals", "", f1("en", _respelt(en_test, str.upper))],
         ["`en`", "In lower case", "", f1("en", _respelt(en_test, str.lower))],

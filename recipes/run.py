@@ -12,13 +12,14 @@ from pathlib import Path
 import bundling
 import corpora
 import distillation
+import documents
 import language_models
 import string_table
 import vectors
 import word_aligned_grid
 from stages import Workshop, run_in_order
 
-_RECIPES = (language_models, vectors, distillation, bundling, string_table, word_aligned_grid)
+_RECIPES = (language_models, vectors, distillation, bundling, documents, string_table, word_aligned_grid)
 STAGES = {name: stage for recipe in _RECIPES for name, stage in recipe.STAGES.items()}
 
 

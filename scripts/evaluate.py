@@ -50,4 +50,5 @@ def _table(scores: dict[str, Any]) -> str:
         for label, row in rows
     ]
     accuracy = f"{'accuracy' if 'macro_f1' in scores else 'tag accuracy'} {100 * scores['accuracy']:.2f}"
-    return "\n".join(["precision  recall      F1  support", *lines, "", accuracy])
+    raw = [f"F1 on raw text {100 * scores['raw_f1']:.2f}"] if "raw_f1" in scores else []
+    return "\n".join(["precision  recall      F1  support", *lines, "", accuracy, *raw])

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from tokenizers import Regex, Tokenizer, normalizers, pre_tokenizers
+from tokenizers import Regex, Tokenizer, normalizers, pre_tokenizers, processors
 
 # What a unit is. No token crosses a unit's edge, so an entity can begin or end at any of them.
 UNIT_PATTERNS = {
@@ -43,6 +43,22 @@ def adapt_backend(backend: Tokenizer, unit: str) -> Tokenizer:
     split_units = pre_tokenizers.Split(Regex(UNIT_PATTERNS[unit]), behavior="removed", invert=True)
     adapted.pre_tokenizer = pre_tokenizers.Sequence([split_units, *_steps(adapted.pre_tokenizer)])
     return adapted
+
+
+def mend_offsets(backend: Tokenizer) -> None:
+    """Have each token point at all of its characters, and at no white space. This changes no word's tokens.
+
+    A byte-level tokenizer trims from a word's first token the space that it stands for, which here is not in the text,
+    so that the first letter would go. ModernBERT's also has tokens for runs of spaces, which would join a word.
+    """
+    if backend.post_processor is not None:
+        is_sequence = isinstance(backend.post_processor, processors.Sequence)
+        for step in backend.post_processor if is_sequence else [backend.post_processor]:
+            if hasattr(step, "trim_offsets"):
+                step.trim_offsets = False
+    added = backend.get_added_tokens_decoder().values()
+    # Special tokens are not looked for in the text.
+    backend.add_special_tokens([token.content for token in added if token.content.isspace()])
 
 
 def _steps(component: Any) -> list[Any]:

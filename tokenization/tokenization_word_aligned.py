@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from ..configuration.saved_format import TokenRole
-from .encoder_backend import UNIT_PATTERNS, adapt_backend
+from .encoder_backend import UNIT_PATTERNS, adapt_backend, mend_offsets
 from .given_words import GivenWords, Segmentations
 from .lexicon import Lexicon
 from .plain_text import Text, without_surrogates
@@ -67,6 +67,7 @@ class WordAlignedTokenizer(CharwordTokenizer):
             self.sources = WordSources.load(segmenters, sources_file)
         self._dictionary = UserDictionary(user_dictionary)
         super().__init__(segmenters=self.segmenters, user_dictionary=self.user_dictionary, unit=unit, **kwargs)
+        mend_offsets(self.backend_tokenizer)  # Here, so that it reaches tokenizers that are already saved
         self.model_input_names: list[str] = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
 
     @classmethod

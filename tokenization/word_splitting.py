@@ -31,6 +31,14 @@ _WORD = "|".join(
         _CHARACTER,
     ]
 )
+_CLOSERS = r"[\"'”’)）]{0,3}"
+_FULL_STOP = rf"\.(?<!(?<!\p{{Latin}})(?:\p{{Latin}}|{_ABBREVIATIONS.replace(' ', '|')})\.)"
+_LAST_STOP = regex.compile(rf"(?:[!?:。！？：]|{_FULL_STOP}){_CLOSERS}\Z")
+# Within a line, a short word with a capital may be an abbreviation that is not listed, and Yahoo! ends no sentence.
+_SENTENCE_BREAK = regex.compile(
+    rf"(?:{_FULL_STOP}(?<!(?<!\p{{Latin}})\p{{Lu}}\p{{L}}{{1,3}}\.|(?<!\S)\d\d?\.|\.\.)|[!?](?<!(?<!\p{{Latin}})\p{{Lu}}\p{{L}}{{0,20}}.)){_CLOSERS}"
+    rf"\K (?= ?[\"'“‘(]?[\p{{Lu}}\p{{Han}}\d])|。{_CLOSERS}+\K(?=[^》\n])"
+)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _SAMPLE_CHARACTERS = 100_000
 
@@ -39,6 +47,15 @@ def natural_unit(text: str) -> str:
     """`"character"` where a fair share of the text is Chinese (or Japanese), and otherwise `"word"`."""
     sample = text[:_SAMPLE_CHARACTERS]
     return "character" if 5 * len(_UNSPACED_SCRIPT.findall(sample)) > len(sample) else "word"
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_LAST_STOP.search(text, max(len(text) - 4, 0)))
+
+
+def sentence_starts(text: str) -> list[int]:
+    """Where a sentence surely begins after another. A doubtful place is left out, since a name might lie across it."""
+    return [found.end() for found in _SENTENCE_BREAK.finditer(text)]
 
 
 def unit_splitter(unit: str) -> pre_tokenizers.PreTokenizer:

@@ -10,6 +10,9 @@ from .hardware import is_bf16_fast
 from .publishing import check_token
 from .run_folder import RunFolder
 
+# A checkpoint's optimiser brings these back, whatever a resumed run is told.
+OPTIMIZER_ARGUMENTS = ("weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon")
+
 
 def training_arguments(
     folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any], *, recurrent: bool = False

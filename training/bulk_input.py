@@ -1,5 +1,6 @@
 """The inputs of `charword tag` and `charword embed`, read lazily."""
 
+import json
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from .corpora.json_lines import text_field
 from .corpora.segmentation_files import SegmentationFiles
 from .corpora.sentences import ReadOptions
 from .corpora.text_files import Source, TextFile
+from .fingerprints import fingerprint
 
 _MAX_CHARACTERS_AHEAD = 500_000
 
@@ -29,10 +31,18 @@ class Inputs(NamedTuple):
     has_fields: bool = False
     may_stall: bool = False
     """Whether the records come from a pipe or a terminal, whose writer may be waiting for results."""
+    text_field: str | None = None
+    given_words: SegmentationFiles | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What decides the results, and cannot be seen in the fields that they repeat."""
+        words = self.given_words and fingerprint(json.dumps(each).encode() for each in self.given_words.records)
+        return {"text field": self.text_field, "file of segmentations": words}
 
     def with_words_from(self, files: SegmentationFiles) -> "Inputs":
         records = (record._replace(segmentations=files.find([record.text])) for record in self.records)
-        return self._replace(records=records)
+        return self._replace(records=records, given_words=files)
 
     def groups(self) -> Iterator[Iterable[Record]]:
         """Runs of records that can be batched together without waiting for input."""
@@ -57,7 +67,8 @@ def file_inputs(source: Source, input_format: str | None, field: str | None, opt
     records = (
         _json_records(file, (field,) if field else field_names.TEXT) if is_jsonl else text_inputs(file.lines()).records
     )
-    return Inputs(records, has_fields=is_jsonl, may_stall=hasattr(source, "seekable") and not source.seekable())
+    may_stall = hasattr(source, "seekable") and not source.seekable()
+    return Inputs(records, has_fields=is_jsonl, may_stall=may_stall, text_field=field)
 
 
 def _json_records(file: TextFile, names: tuple[str, ...]) -> Iterator[Record]:

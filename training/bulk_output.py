@@ -1,15 +1,18 @@
 """The output formats of `charword tag`."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import regex
+
+from ..configuration.tag_schemes import OUTSIDE
 from ..pipelines.highlighting import Entities, highlighted
-from ..pipelines.tagging_pipeline import TaggingPipeline
-from ..pipelines.unit_pipeline import UnitResults
+from ..pipelines.tagged_text import TaggedText
 from .bulk_input import Record
 
 _SCORE_DIGITS = 4
+_VISIBLE_RUN = regex.compile(r"[^\s\p{Cc}\p{Cf}]\S*")
 _PAGE_START = """<!DOCTYPE html>
 <meta charset="utf-8">
 <title>Tagged text</title>
@@ -18,20 +21,16 @@ _PAGE_START = """<!DOCTYPE html>
 
 
 class Tagged(NamedTuple):
-    tagger: TaggingPipeline
     record: Record
-    results: UnitResults
-    chosen_model: str | None = None
-    """The bundled model, where the text's script chose it."""
-
-    @property
-    def delimiter(self) -> str:
-        """What joins a corpus's tokens into a text."""
-        return "" if self.tagger.tokenizer.unit == "character" else " "
+    result: TaggedText
+    delimiter: str
+    """What joins a corpus's tokens into a text."""
+    model_fields: dict[str, Any]
+    """Names the bundled models, where the text's scripts chose them."""
 
     @property
     def entities(self) -> Entities:
-        return self.tagger.postprocess(self.results, delimiter=self.delimiter)
+        return self.result.entities(delimiter=self.delimiter)
 
 
 class Format(NamedTuple):
@@ -58,7 +57,9 @@ def encoded(text: str) -> bytes:
 
 def json_beginning(record: Record) -> bytes:
     """How the record's row of JSON Lines begins, whatever the model finds."""
-    return encoded(json.dumps(_passed_through(record), ensure_ascii=False))[:-1]
+    fields = json.dumps(_passed_through(record), ensure_ascii=False)
+    added = "entities" if isinstance(record.text, str) else "tags"
+    return encoded(fields if record.is_bad else f'{fields[:-1]}, "{added}": [')
 
 
 def _passed_through(record: Record) -> dict[str, Any]:
@@ -66,17 +67,28 @@ def _passed_through(record: Record) -> dict[str, Any]:
 
 
 def _as_json(tagged: Tagged) -> str:
-    tagger, record, results, chosen_model = tagged
+    record, result, delimiter, model_fields = tagged
     row = _passed_through(record)
     if not isinstance(record.text, str):
-        row.update(tags=tagger.word_tags(results), text=tagged.delimiter.join(record.text))
+        row.update(tags=result.word_tags(), text=delimiter.join(record.text))
     if not record.is_bad:
         row["entities"] = [{**entity, "score": round(entity["score"], _SCORE_DIGITS)} for entity in tagged.entities]
-        row |= {"charword_model": chosen_model} if chosen_model else {}
+        row |= model_fields
     return json.dumps(row, ensure_ascii=False)
 
 
 def _as_columns(tagged: Tagged) -> str:
-    text, spans, _ = tagged.results
-    words = (text[start:end] for start, end in spans) if isinstance(text, str) else text
-    return "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tagged.tagger.word_tags(tagged.results), strict=True))
+    return "".join(f"{word}\t{tag}\n" for word, tag in _words_and_tags(tagged.result))
+
+
+def _words_and_tags(result: TaggedText) -> Iterator[tuple[str, str]]:
+    """Of raw text, also what no model read, such as emoji."""
+    text, position = result.text, 0
+    if not isinstance(text, str):
+        yield from zip(text, result.word_tags(), strict=True)
+        return
+    for (start, end), tag in zip(result.spans.tolist(), result.word_tags(), strict=True):
+        yield from ((word, OUTSIDE) for word in _VISIBLE_RUN.findall(text[position:start]))
+        yield "".join(text[start:end].split()), tag  # A word may be wrapped at its hyphen.
+        position = end
+    yield from ((word, OUTSIDE) for word in _VISIBLE_RUN.findall(text[position:]))

@@ -27,7 +27,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a saved model, or a pipeline from `load`. Of a dataset with several splits, `test` is the default.
 
-    The scores are those of `EntityMetric`, `ClassMetric` or `AnswerMetric`. A character LM gets `perplexity` and
+    The scores are those of `EntityMetric`, `ClassMetric` or `AnswerMetric`. Entities also get `raw_f1`, for which the
+    tokens are joined as people write them and tagged as any text is. A character LM gets `perplexity` and
     `bits_per_character` on plain text, and the same by `directions`.
 
     Args:
@@ -56,4 +57,5 @@ def evaluate(
             raise ValueError("Every example is excluded, so there is nothing to score.")
     task.check_fit(pipeline.model.config, corpus)
     given = SegmentationFiles(segmentations) if segmentations else None
-    return task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus, errors)
+    scores = task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus, errors)
+    return scores | task.raw_scores(pipeline, corpus, given)

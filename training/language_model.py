@@ -12,13 +12,14 @@ from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained
 from ..tokenization.word_splitting import natural_unit
-from .arguments import training_arguments
+from .arguments import OPTIMIZER_ARGUMENTS, training_arguments
 from .corpora.lm_text import text_lines
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
+from .fingerprints import fingerprint, weight_bytes
 from .lm_loop import LMLoop
 from .reporting import Outcome, finish_run
-from .run_folder import RunFolder, fingerprint, weight_bytes
+from .run_folder import RunFolder
 from .strokes import read_strokes
 from .token_stream import TokenRange, TokenStream
 
@@ -141,6 +142,7 @@ def train_lm(
             "sequence_length": sequence_length,
             **{name: getattr(model.config, name) for name in model.config.option_names()},
             **{name: getattr(arguments, name) for name in ("seed", "per_device_train_batch_size", "world_size")},
+            **{name: getattr(arguments, name) for name in OPTIMIZER_ARGUMENTS},
         }
         loop = LMLoop(
             model,

@@ -1,7 +1,7 @@
 """Scores for tags, classes and answers, as `evaluate` metrics that need no download."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, ClassVar
 from uuid import uuid4
@@ -51,25 +51,19 @@ class EntityMetric(_LocalMetric):
         """`reference_spans` stand in for the references' entities, where tags cannot hold them all."""
         predictions, references = list(predictions), list(references)
         has_entities = marks_entities({tag for tags in references for tag in tags})
-        found: Counter[str] = Counter()
-        expected: Counter[str] = Counter()
-        correct: Counter[str] = Counter()
-        right_tags = 0
+        pairs, right_tags = [], 0
         for row, (predicted, reference) in enumerate(zip(predictions, references, strict=True)):
             if len(predicted) != len(reference):
                 raise ValueError(f"Sentence {row} has {len(predicted)} predicted tags for {len(reference)} words.")
             right_tags += sum(map(str.__eq__, predicted, reference))
-            guessed = scored_spans(predicted, has_entities)
             gold = (
                 set(reference_spans[row]) if reference_spans and has_entities else scored_spans(reference, has_entities)
             )
-            for counter, spans in ((found, guessed), (expected, gold), (correct, guessed & gold)):
-                counter.update(span.label for span in spans)
-        return {
-            **(_scores(correct.total(), found.total(), expected.total()) if has_entities else {}),
-            "accuracy": right_tags / max(sum(map(len, references)), 1),
-            "labels": _by_label(correct, found, expected),
-        }
+            pairs.append((scored_spans(predicted, has_entities), gold))
+        overall = span_scores(pairs)
+        labels = overall.pop("labels")
+        accuracy = right_tags / max(sum(map(len, references)), 1)
+        return {**(overall if has_entities else {}), "accuracy": accuracy, "labels": labels}
 
 
 class ClassMetric(_LocalMetric):
@@ -120,6 +114,17 @@ def is_exact_match(prediction: str, answers: Sequence[str]) -> bool:
 def _answer_tokens(answer: str) -> list[str]:
     tokens = _ANSWER_TOKEN.findall(_PUNCTUATION.sub("", answer.lower()))
     return tokens if regex.search(r"\p{Han}", answer) else [token for token in tokens if token not in _ARTICLES]
+
+
+def span_scores(pairs: Iterable[tuple[set[Span], set[Span]]]) -> dict[str, Any]:
+    """Overall and in `labels`, from the spans that were found and those that were expected in each text."""
+    found: Counter[str] = Counter()
+    expected: Counter[str] = Counter()
+    correct: Counter[str] = Counter()
+    for guessed, gold in pairs:
+        for counter, spans in ((found, guessed), (expected, gold), (correct, guessed & gold)):
+            counter.update(span.label for span in spans)
+    return {**_scores(correct.total(), found.total(), expected.total()), "labels": _by_label(correct, found, expected)}
 
 
 def scored_spans(tags: Sequence[str], has_entities: bool) -> set[Span]:

@@ -1,20 +1,19 @@
 """A training run's output folder, in which no crash, second run or changed corpus can destroy work."""
 
-import hashlib
 import json
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import PartialState
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
-from torch import nn
+
+from .fingerprints import changed_settings
 
 logger = logging.getLogger(__name__)
 
@@ -73,9 +72,9 @@ class RunFolder:
         if not (found / _SETTINGS_FILE).is_file():
             raise FileNotFoundError(f"{found} is not a checkpoint of `charword train`, so it cannot be resumed.")
         saved = json.loads((found / _SETTINGS_FILE).read_text(encoding="utf-8"))
-        if changed := [name for name in self.settings if saved.get(name) != self.settings[name]]:
+        if changed := changed_settings(saved, self.settings):
             raise ValueError(
-                f"Cannot resume from {found}: these have changed since it was saved: {', '.join(changed)}. "
+                f"Cannot resume from {found}: these have changed since it was saved: {changed}. "
                 "Restore them, or choose another output folder."
             )
         logger.info("Resuming from %s", found)
@@ -123,19 +122,6 @@ class RunFolder:
             if PartialState().is_main_process:
                 shutil.rmtree(staging, ignore_errors=True)
         _all_arrived()
-
-
-def fingerprint(parts: Iterable[bytes]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(len(part).to_bytes(8, "little"))
-        digest.update(part)
-    return digest.hexdigest()
-
-
-def weight_bytes(*modules: nn.Module | None) -> Iterator[bytes]:
-    weights = (weight for module in modules if module is not None for weight in module.state_dict().values())
-    return (weight.cpu().flatten().view(torch.uint8).numpy().tobytes() for weight in weights)
 
 
 def _all_arrived() -> bool:

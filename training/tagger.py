@@ -18,9 +18,10 @@ from .arguments import training_arguments
 from .corpora.reader import Data
 from .corpora.sentences import ReadOptions
 from .corpora.splits import read_splits
+from .inheritance import inherited_weights
 from .reporting import finish_run
 from .run_folder import RunFolder
-from .tasks.tagging import Tagging, label_set
+from .tasks.tagging import Tagging
 from .trainer import TaskTrainer
 from .vector_cache import with_lm_vectors
 from .word_vectors import read_word_vectors
@@ -80,7 +81,7 @@ def train_tagger(
 
     Args:
         lm: The character LM under a new tagger. A tagger also serves, for the LM inside it.
-        base: Instead of `lm`, a tagger to go on training. With new labels, its last layer starts afresh.
+        base: Instead of `lm`, a tagger to go on training. It keeps what it knows of the types that remain.
         word_vectors: A GloVe, word2vec or fastText file, whose first `max_word_vectors` are stacked with the LM's.
         word_classes: Instead, for Chinese, learn a vector for each class of jieba's words and each place in them.
         string_embeddings: Whether to use the LM's vectors. Without them, `lm` gives only the tokenizer.
@@ -97,8 +98,6 @@ def train_tagger(
     if base and (word_vectors or word_classes or not string_embeddings):
         raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
     folder = RunFolder(output)
-    defaults = {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}
-    arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
     source, tokenizer = load_pretrained(lm or base or "")
     if not isinstance(source, CharLMForTokenClassification) and (base or not isinstance(source.config, CharLMConfig)):
         wanted = "a tagger on a character LM" if base else "a character LM"
@@ -109,16 +108,19 @@ def train_tagger(
     named: dict[str, Any] = {"base": lm or base, "train": [train], "dev": dev}
     train, dev, _ = read_splits(train, dev, read_options, task.name)
     _report_unknown_characters(train, tokenizer)
+    corpus_options = task.config_options(train)
     train = _with_capitals(train, case_noise)
+    defaults = {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}
+    arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
 
     set_seed(arguments.seed)
     if base:
-        model = _continued_tagger(source, label_set(train), config or {})
+        model = _continued_tagger(source, corpus_options, config or {})
     else:
         words, vectors = _static_vectors(word_vectors, max_word_vectors, word_classes, train, tokenizer)
         tokenizer = tokenizer.extended(words=words, word_classes=word_classes)
-        options = {"freeze_word_vectors": word_vectors is not None, **(config or {})}
-        model = _new_tagger(source, label_set(train), vectors, options, string_embeddings)
+        options = {**corpus_options, "freeze_word_vectors": word_vectors is not None, **(config or {})}
+        model = _new_tagger(source, vectors, options, string_embeddings)
 
     windows, dev_windows = list(task.encode(train, tokenizer)), list(task.encode(dev, tokenizer))
     if model.config.directions:
@@ -168,7 +170,7 @@ def _static_vectors(
 
 
 def _new_tagger(
-    source: Any, labels: list[str], vectors: torch.Tensor, options: dict[str, Any], string_embeddings: bool
+    source: Any, vectors: torch.Tensor, options: dict[str, Any], string_embeddings: bool
 ) -> CharLMForTokenClassification:
     options = {**{name: getattr(source.config, name) for name in _LM_OPTIONS}, **options}
     if not string_embeddings:
@@ -177,7 +179,7 @@ def _new_tagger(
         options.update(word_vocab_size=len(vectors) + 1, word_vector_size=vectors.shape[1])
     elif not options["directions"] and not options.get("character_features"):
         raise ValueError("Without string embeddings, the tagger needs --word-vectors or --character-features.")
-    model = CharLMForTokenClassification(CharLMConfig.from_options(**options, id2label=dict(enumerate(labels))))
+    model = CharLMForTokenClassification(CharLMConfig.from_options(**options))
     if string_embeddings:
         model.char_lm.load_state_dict(source.base_model.state_dict())
     if model.word_vectors is not None:
@@ -187,24 +189,32 @@ def _new_tagger(
     return model
 
 
-def _continued_tagger(source: Any, labels: list[str], options: dict[str, Any]) -> CharLMForTokenClassification:
-    keeps_head = set(labels) <= set(source.config.labels)
+def _continued_tagger(source: Any, corpus_options: dict[str, Any], options: dict[str, Any]) -> Any:
+    """`corpus_options` are what a new tagger would take from the corpus."""
     kept = {name: getattr(source.config, name) for name in CharLMConfig.option_names()}
-    if not keeps_head:
-        logger.info("The corpus has labels that the tagger lacks, so its last layer starts afresh.")
-    id2label = dict(enumerate(source.config.labels if keeps_head else labels))
-    model = CharLMForTokenClassification(CharLMConfig.from_options(**{**kept, **options}, id2label=id2label))
-    weights = source.state_dict()
-    if not keeps_head:
-        weights = {name: value for name, value in weights.items() if not name.startswith("head.")}
-        weights |= model.head.state_dict(prefix="head.")
+    known_marks = source.config.marks_in_entities or {}
+    marks = {
+        name: sorted({*kinds, *known_marks.get(name, ())})
+        for name, kinds in corpus_options["marks_in_entities"].items()
+    }
+    if not _new_labels(source, corpus_options):  # The types that the corpus happens to lack then stay.
+        corpus_options = {**corpus_options, "id2label": dict(enumerate(source.config.labels))}
+        marks = known_marks | marks
+    model = CharLMForTokenClassification(
+        CharLMConfig.from_options(**{**kept, **corpus_options, "marks_in_entities": marks, **options})
+    )
+    weights = {name: value for name, value in source.state_dict().items() if not name.startswith("head.")}
     try:
-        model.load_state_dict(weights)
+        model.load_state_dict(weights | inherited_weights(model.head, source.head))
     except RuntimeError as error:
         raise ValueError(
             f"A tagger that is trained further keeps its layers, so {list(options)} cannot be set."
         ) from error
     return model
+
+
+def _new_labels(source: Any, corpus_options: dict[str, Any]) -> set[str]:
+    return set(corpus_options["id2label"].values()) - set(source.config.labels)
 
 
 def _fit_standardisation(model: Any, windows: list[EncodedWindow], embedder: Any) -> None:

@@ -19,15 +19,25 @@ from ..configuration.saved_format import IGNORED_LABEL
 from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
+from .arguments import OPTIMIZER_ARGUMENTS
+from .fingerprints import fingerprint, weight_bytes
 from .reporting import Outcome
-from .run_folder import RunFolder, fingerprint, weight_bytes
+from .run_folder import RunFolder
 from .sampling import LikeLengthSampler
 from .tasks.base import Example, Task
 
 logger = logging.getLogger(__name__)
 
-# A resumed run must agree with its checkpoint on these, or it would skip or repeat examples.
-_ORDER_ARGUMENTS = ("seed", "data_seed", "train_batch_size", "gradient_accumulation_steps", "world_size")
+# A resumed run must agree with its checkpoint on these. Any other argument takes effect from there on.
+_FIXED_ARGUMENTS = (
+    # It would skip or repeat examples.
+    *("seed", "data_seed", "train_batch_size", "gradient_accumulation_steps", "world_size", "dataloader_drop_last"),
+    # The checkpoint's optimiser and scheduler would overrule them.
+    *(*OPTIMIZER_ARGUMENTS, "optim", "optim_args", "learning_rate"),
+    *("lr_scheduler_type", "lr_scheduler_kwargs", "warmup_steps"),
+    # So would its state, which also holds the best score so far.
+    *("logging_steps", "eval_steps", "save_steps", "metric_for_best_model", "greater_is_better"),
+)
 _STEPS_BETWEEN_RELEASES = 50
 
 
@@ -113,7 +123,8 @@ class TaskTrainer(Trainer):
             ),
             "words with vectors": fingerprint(word.encode() for word in speller.words) if speller else None,
             **{name: config[name] for name in self.model.config.option_names()},
-            **{name: getattr(self.args, name) for name in _ORDER_ARGUMENTS},
+            **{name: getattr(self.args, name) for name in _FIXED_ARGUMENTS},
+            "learning rates of layers": self.learning_rates,
         }
 
     def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
@@ -201,7 +212,7 @@ def stop_unless_finite(loss: Tensor, step: int) -> None:
     if not loss.isfinite():
         raise FloatingPointError(
             f"The loss became {loss.item()} at step {step}, so training stopped. Checkpoints from before then are "
-            "kept. Try a lower learning rate."
+            "kept. Try a lower learning rate, with another output folder."
         )
 
 

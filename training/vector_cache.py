@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.windows import EncodedWindow
-from .run_folder import fingerprint, weight_bytes
+from .fingerprints import fingerprint, weight_bytes
 
 logger = logging.getLogger(__name__)
 

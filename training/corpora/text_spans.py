@@ -9,10 +9,12 @@ import regex
 from ...configuration.tag_schemes import Span
 from ...tokenization.plain_text import without_surrogates
 from ...tokenization.word_splitting import natural_unit, unit_splitter
+from ...tokenization.wrapping import NEWLINES, unwrap
 from .annotations import Annotation
 from .sentences import Problem, Reading, Sentence
 
 _WITHIN_WORD = regex.compile(r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]{2}", regex.V1)
+_LINE_BREAK = regex.compile(rf"[\t{NEWLINES}]\s*")
 
 
 class AnnotatedText(NamedTuple):
@@ -75,6 +77,11 @@ def _in_words(text: str, spans: list[Span], line: int, splitter: Any, reading: R
         for _, (start, end) in splitter.pre_tokenize_str(text)
         for piece in pairwise([start, *edges[bisect_left(edges, start + 1) : bisect_left(edges, end)], end])
     ]
+    # A line break within a span is kept as a token, from which a model learns that such entities run over lines.
+    breaks = {found.span() for start, end, _ in spans for found in _LINE_BREAK.finditer(text, start, end)}
+    if breaks:
+        only_wrapped = set(unwrap(text).joins[:, 1].tolist())
+        pieces = sorted([*pieces, *(place for place in breaks if place[1] not in only_wrapped)])
     starts = [start for start, _ in pieces]
     spans = [Span(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in spans]
     if any(span.start == span.end for span in spans):

@@ -66,6 +66,10 @@ class Task(ABC):
         worst = nlargest(errors, self._mistakes(pipeline, kept, corpus), key=lambda mistake: mistake.confidence)
         return {**self._score(pipeline, kept, corpus), "errors": [mistake._asdict() for mistake in worst]}
 
+    def raw_scores(self, pipeline: Any, corpus: Dataset, given: SegmentationFiles | None) -> dict[str, float]:
+        """Further scores on the corpus as raw text, for a task that `score` reads in another form."""
+        return {}
+
     @abstractmethod
     def _mistakes(self, pipeline: Any, results: list[Any], corpus: Dataset) -> Iterator[Mistake]: ...
 

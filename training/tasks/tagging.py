@@ -1,5 +1,6 @@
 """Tagging: entities, chunks or parts of speech."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, ClassVar
@@ -12,7 +13,10 @@ from ...configuration.tag_schemes import OUTSIDE, Span, bio_labels, marks_entiti
 from ...pipelines.loading import BertWordAlignedForTokenClassification
 from ...pipelines.windows import EncodedWindow, encode_windows
 from ...tokenization.given_words import Segmentations
-from ..metrics import EntityMetric, scored_spans
+from ..corpora.segmentation_files import SegmentationFiles
+from ..corpora.typed_text import TypedText, typed_texts
+from ..metrics import EntityMetric, scored_spans, span_scores
+from ..reading_options import reading_options
 from .base import Example, Mistake, Task
 
 _CONTEXT_TOKENS = 8
@@ -26,7 +30,7 @@ class Tagging(Task):
     training_options: ClassVar = {"loss_only": True}
 
     def config_options(self, corpus: Dataset) -> dict[str, Any]:
-        return {"id2label": dict(enumerate(label_set(corpus)))}
+        return {"id2label": dict(enumerate(label_set(corpus))), **reading_options(corpus)}
 
     def check_fit(self, config: Any, corpus: Dataset) -> None:
         kinds = {True: "entities", False: "plain tags, such as parts of speech"}
@@ -52,12 +56,15 @@ class Tagging(Task):
     def main_score(self, config: Any) -> str:
         return "f1" if marks_entities(config.labels) else "accuracy"
 
+    def raw_scores(self, pipeline: Any, corpus: Dataset, given: SegmentationFiles | None) -> dict[str, float]:
+        return {"raw_f1": raw_f1(pipeline, list(typed_texts(corpus)), given)} if marks_entities(_tags(corpus)) else {}
+
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
 
     def _score(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> dict[str, Any]:
         return EntityMetric().compute(
-            predictions=list(map(pipeline.word_tags, results)),
+            predictions=[pipeline.tagged(result).word_tags() for result in results],
             references=corpus["tags"][:],
             reference_spans=[[Span(**span) for span in row] for row in corpus["spans"][:]],
         )
@@ -67,16 +74,32 @@ class Tagging(Task):
         has_entities = marks_entities(pipeline.model.config.labels)
         join = ("" if pipeline.tokenizer.unit == "character" else " ").join
         for row, (result, tags) in enumerate(zip(results, corpus["tags"][:], strict=True)):
-            words = result.text
-            expected, found = (scored_spans(each, has_entities) for each in (tags, pipeline.word_tags(result)))
-            for start, end in _stretches(expected ^ found):
+            words, tagged = result.text, pipeline.tagged(result)
+            expected, found = (sorted(scored_spans(each, has_entities)) for each in (tags, tagged.word_tags()))
+            unit_words = tagged.spans[:, 0].tolist()
+            for start, end in _stretches({*expected} ^ {*found}):
                 sides = (
-                    ", ".join(f"{join(words[a:b])} ({label})" for a, b, label in sorted(side) if start <= a < end)
+                    ", ".join(f"{join(words[a:b])} ({label})" for a, b, label in _starting_in(side, start, end))
                     for side in (expected, found)
                 )
-                chances = result.values[(start <= result.spans[:, 0]) & (result.spans[:, 0] < end), 1]
+                chances = tagged.scores[bisect_left(unit_words, start) : bisect_left(unit_words, end)]
                 context = join(words[max(start - _CONTEXT_TOKENS, 0) : end + _CONTEXT_TOKENS])
                 yield Mistake(row, context, next(sides), next(sides), float(chances.min(initial=1)))
+
+
+def raw_f1(tagger: Any, texts: list[TypedText], given: SegmentationFiles | None = None) -> float:
+    """Through the call that users make. An entity is right if its type and both its character offsets are."""
+    segmentations = given and [given.find([text]) for text, _ in texts]
+    found = (
+        {Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities}
+        for entities in tagger((text for text, _ in texts), segmentations=segmentations)
+    )
+    return span_scores(zip(found, (set(spans) for _, spans in texts), strict=True))["f1"]
+
+
+def _starting_in(spans: list[Span], start: int, end: int) -> list[Span]:
+    """`spans` are in order."""
+    return spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
 
 
 def _stretches(spans: set[Span]) -> list[tuple[int, int]]:
