@@ -1,21 +1,18 @@
 """Reads static word vectors: GloVe, word2vec and fastText files."""
 
-import gzip
 import os
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from .binary_vectors import read_binary_vectors
 from .corpora.text_files import InputError, TextFile
-
-_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
 def read_word_vectors(path: str | os.PathLike[str], limit: int | None = None) -> tuple[list[str], np.ndarray]:
     """The first `limit` words, or all of them, and their vectors [words, size]."""
-    file = TextFile(path)
-    words, vectors = _read_binary(Path(path), limit) if ".bin" in Path(path).suffixes else _read_text(file, limit)
+    read = read_binary_vectors if ".bin" in Path(path).suffixes else _read_text
+    words, vectors = read(TextFile(path), limit)
     if not words or not np.isfinite(vectors).all():
         raise InputError(path, None, "holds no word vectors, or some that are not finite.")
     return words, vectors
@@ -40,20 +37,3 @@ def _read_text(file: TextFile, limit: int | None) -> tuple[list[str], np.ndarray
         if len(words) == limit:
             break
     return words, np.array(vectors)
-
-
-def _read_binary(path: Path, limit: int | None) -> tuple[list[str], np.ndarray]:
-    try:
-        from gensim.models import KeyedVectors, fasttext
-    except ImportError as error:
-        raise ImportError("Binary word vectors need gensim. Install it with: pip install gensim") from error
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-        is_fasttext = file.read(4) == _FASTTEXT_MAGIC
-    try:
-        if is_fasttext:
-            loaded = fasttext.load_facebook_vectors(str(path))
-        else:
-            loaded = KeyedVectors.load_word2vec_format(str(path), binary=True, limit=limit)
-    except (EOFError, ValueError, AssertionError) as error:
-        raise InputError(path, None, f"is not a whole word2vec or fastText file ({error}).") from error
-    return list(islice(loaded.index_to_key, limit)), loaded.vectors[:limit]

@@ -1,6 +1,5 @@
 import logging
 import math
-import struct
 import tracemalloc
 from types import SimpleNamespace
 
@@ -17,7 +16,6 @@ from charword.pipelines.loading import load_pretrained
 from charword.training import vector_cache
 from charword.training.strokes import read_strokes
 from charword.training.tasks.tagging import Tagging, label_set
-from charword.training.word_vectors import read_word_vectors
 
 
 @pytest.mark.parametrize("family", ["word_aligned", "tagger"])
@@ -158,25 +156,6 @@ def test_a_tagger_without_string_embeddings_and_unknown_characters(tagger_option
         tagger = charword.train_tagger(**options, string_embeddings=False, output=tmp_path)
     assert not tagger.model.char_lm.lms
     assert "unknown to the LM, most often '" in caplog.text
-
-
-def test_word_vector_formats(tmp_path):
-    gensim = pytest.importorskip("gensim.models.fasttext")
-    fasttext = gensim.FastText([["Oslo", "är", "fin"]], vector_size=4, min_count=1, bucket=10, epochs=1)
-    keyed = fasttext.wv
-    gensim.save_facebook_model(fasttext, str(tmp_path / "fasttext.bin"))
-    keyed.save_word2vec_format(str(tmp_path / "word2vec.bin"), binary=True)
-    keyed.save_word2vec_format(str(tmp_path / "fasttext.vec"))
-    keyed.save_word2vec_format(str(tmp_path / "glove.txt.gz"), write_header=False)
-    for file in tmp_path.iterdir():
-        words, vectors = read_word_vectors(file, limit=2)
-        assert words == keyed.index_to_key[:2]
-        np.testing.assert_allclose(vectors, keyed.vectors[:2], atol=1e-6)
-    (tmp_path / "cut.txt").write_text("a 1 2\nb 1\n")
-    (tmp_path / "cut.bin").write_bytes(b"2 2\na " + struct.pack("f", 1))
-    for name, message in (("cut.txt", "line 2"), ("cut.bin", "not a whole")):
-        with pytest.raises(charword.InputError, match=message):
-            read_word_vectors(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -89,17 +89,24 @@ class TextFile:
         return text
 
     @contextmanager
-    def _open(self) -> Iterator[IO[str]]:
+    def open_bytes(self) -> Iterator[IO[bytes]]:
+        """The content, unzipped."""
         raw: Any = Path(self.source).open("rb") if isinstance(self.source, (str, os.PathLike)) else self.source  # noqa: SIM115
         with raw:
-            seekable = raw.seekable()
-            stream = gzip.GzipFile(fileobj=raw) if seekable and raw.peek(2).startswith(b"\x1f\x8b") else raw
+            is_gzipped = raw.seekable() and raw.peek(2).startswith(b"\x1f\x8b")
+            stream: Any = gzip.GzipFile(fileobj=raw) if is_gzipped else raw
             try:
-                # A pipe cannot be sampled ahead of its reader.
-                self.encoding = codecs.lookup(self.encoding or (self._detect(stream) if seekable else "utf-8")).name
-                yield io.TextIOWrapper(stream, self.encoding, errors="surrogateescape")
+                yield stream
             except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
                 raise InputError(self.name, None, f"is damaged or cut short ({error}).") from error
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[str]]:
+        with self.open_bytes() as stream:
+            # A pipe cannot be sampled ahead of its reader.
+            encoding = self.encoding or (self._detect(stream) if stream.seekable() else "utf-8")
+            self.encoding = codecs.lookup(encoding).name
+            yield io.TextIOWrapper(stream, self.encoding, errors="surrogateescape")
 
     def _detect(self, stream: Any) -> str:
         start = stream.tell()
