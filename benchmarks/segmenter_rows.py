@@ -1,6 +1,5 @@
 """How well segmenters and lexicons cut text, and how fast."""
 
-import importlib.util
 import time
 from itertools import accumulate, pairwise
 
@@ -19,7 +18,6 @@ _DEV_SETS = {
     "Weibo": "weibo_ner/weiboNER_2nd_conll.dev",
     "CLUENER": "cluener2020/dev.json.gz",
 }
-_OPTIONAL = {"thulac": "thulac", "lac": "LAC"}
 
 
 def _edges(segmenter: Segmenter, text: str) -> list[int]:
@@ -44,8 +42,7 @@ def _rate(segmenter: Segmenter, texts: list[str]) -> float:
 
 def segmenters(bench: Bench) -> None:
     """The share of dev entities with a word boundary at both edges."""
-    installed = [name for name, module in _OPTIONAL.items() if importlib.util.find_spec(module)]
-    sources = WordSources.create([*DEFAULT_SEGMENTERS, *installed, *bench.options.lexicons], {})
+    sources = WordSources.create([*DEFAULT_SEGMENTERS, "thulac", *bench.options.lexicons], {})
     corpora = [charword.read_corpus(bench.data / file).to_list() for file in _DEV_SETS.values()]
     texts = ["".join(row["tokens"]) for corpus in corpora for row in corpus]
     columns = ["Source", *_DEV_SETS, "Word length", "Word F1 with jieba", "Word F1 with ICU", "Characters a second"]

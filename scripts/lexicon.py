@@ -7,7 +7,7 @@ from .training_flags import given, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--segmenter", metavar="NAME", help="jieba, icu, thulac, ltp, hanlp, lac or nlpir")
+    parser.add_argument("--segmenter", metavar="NAME", help="jieba, icu, thulac, ltp, hanlp or nlpir")
     parser.add_argument("--text", nargs="+", metavar="DATA", help="plain text: files, folders or Hub datasets")
     parser.add_argument("--text-field", metavar="NAME", help="the field of JSON Lines or a dataset that holds the text")
     add_segmentations_argument(parser)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--segmenters",
         nargs="*",
         metavar="NAME",
-        help="jieba, icu and news (the default), thulac, ltp, hanlp, lac, nlpir, or the file of a lexicon or a word "
+        help="jieba, icu and news (the default), thulac, ltp, hanlp, nlpir, or the file of a lexicon or a word "
         "list; `none` gives the plain encoder",
     )
     add_segmentations_argument(parser)

@@ -3,7 +3,7 @@
 import importlib
 import io
 import re
-import sys
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from types import ModuleType
@@ -18,18 +18,15 @@ PACKAGES = {
     "thulac": ["thulac"],
     "ltp": ["ltp-extension"],
     "hanlp": ["hanlp"],
-    "lac": ["paddlepaddle<3", "lac"],
     "nlpir": ["pynlpir"],
 }
-# LAC's source package builds only with an older setuptools.
-_INSTALL_LAC = 'pip install "paddlepaddle<3" "setuptools<80" wheel && pip install --no-build-isolation lac'
 
 # Whole sentences where possible, and never more than a neural segmenter reads at once.
 _PIECE = re.compile(r"[^\n\0]{1,500}(?![^\n\0])|[^\n\0]{0,499}[。！？；!?;，,\s]|[^\n\0]{500}")
 
 
 def install_command(segmenter: str) -> str:
-    return _INSTALL_LAC if segmenter == "lac" else f"pip install {' '.join(PACKAGES[segmenter])}"
+    return f"pip install {' '.join(PACKAGES[segmenter])}"
 
 
 def _import(module: str, segmenter: str) -> ModuleType:
@@ -45,6 +42,18 @@ def _in_pieces(segmenter: Segmenter) -> Segmenter:
     return lambda text: [word for piece in _PIECE.findall(text) if piece.strip() for word in segmenter(piece)]
 
 
+def _one_at_a_time(package: ModuleType, segmenter: Segmenter) -> Segmenter:
+    """For segmenters that keep the text in hand as their own state."""
+    # Each model that is loaded as remote code has its own copy of this module, and all of them share the package.
+    lock = vars(package).setdefault("_charword_lock", threading.Lock())
+
+    def cut(text: str) -> list[str]:
+        with lock:
+            return list(segmenter(text))
+
+    return cut
+
+
 def _jieba() -> Segmenter:
     return _import("rjieba", "jieba").cut
 
@@ -55,9 +64,10 @@ def _icu() -> Segmenter:
 
 
 def _thulac() -> Segmenter:
+    thulac = _import("thulac", "thulac")
     with redirect_stdout(io.StringIO()):  # It announces its model among the results.
-        model = _import("thulac", "thulac").thulac(seg_only=True)
-    return _in_pieces(lambda text: [word for word, _ in model.cut(text)])
+        model = thulac.thulac(seg_only=True)
+    return _in_pieces(_one_at_a_time(thulac, lambda text: [word for word, _ in model.cut(text)]))
 
 
 def _ltp() -> Segmenter:
@@ -67,14 +77,8 @@ def _ltp() -> Segmenter:
 
 
 def _hanlp() -> Segmenter:
-    return _in_pieces(_import("hanlp", "hanlp").load("FINE_ELECTRA_SMALL_ZH", verbose=False))
-
-
-def _lac() -> Segmenter:
-    for module in ("", ".core", ".initializer"):  # LAC imports these by the name that they had before Paddle 2.6.
-        sys.modules.setdefault(f"paddle.fluid{module}", _import(f"paddle.base{module}", "lac"))
-    vars(sys.modules["paddle"]).setdefault("fluid", sys.modules["paddle.fluid"])
-    return _in_pieces(_import("LAC", "lac").LAC(mode="seg").run)
+    hanlp = _import("hanlp", "hanlp")
+    return _in_pieces(_one_at_a_time(hanlp, hanlp.load("FINE_ELECTRA_SMALL_ZH", verbose=False)))
 
 
 def _nlpir() -> Segmenter:
@@ -83,7 +87,7 @@ def _nlpir() -> Segmenter:
         pynlpir.open(encoding_errors="replace")
     except (pynlpir.LicenseError, RuntimeError) as error:
         raise OSError(f"NLPIR did not start. It needs a current licence, from `pynlpir update`: {error}") from error
-    return _in_pieces(lambda text: pynlpir.segment(text, pos_tagging=False))
+    return _in_pieces(_one_at_a_time(pynlpir, lambda text: pynlpir.segment(text, pos_tagging=False)))
 
 
 ADAPTERS = {
@@ -92,6 +96,5 @@ ADAPTERS = {
     "thulac": _thulac,
     "ltp": _ltp,
     "hanlp": _hanlp,
-    "lac": _lac,
     "nlpir": _nlpir,
 }

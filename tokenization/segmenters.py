@@ -1,7 +1,7 @@
 """Word segmenters by name. A saved tokenizer holds only these names, so loading it can import nothing else."""
 
 import sys
-from functools import cache
+import threading
 from pathlib import Path
 
 from ..configuration.configuration_word_aligned import source_name
@@ -10,6 +10,8 @@ from .segmenter_adapters import ADAPTERS, Segmenter
 BUNDLED_LEXICONS = {"news": Path(__file__).with_name("news_lexicon.json")}
 
 registered: dict[str, Segmenter] = {}
+_loaded: dict[str, Segmenter] = {}
+_loading = threading.Lock()
 
 
 def register_segmenter(name: str, segmenter: Segmenter) -> None:
@@ -32,18 +34,27 @@ def segmenter_names() -> list[str]:
 def get_segmenter(name: str) -> Segmenter:
     if name in ADAPTERS:
         return _built_in(name)
-    if (segmenter := _all_registered().get(name)) is None:
-        known = ", ".join([*BUNDLED_LEXICONS, *segmenter_names()])
+    if (segmenter := _all_registered().get(name)) is not None:
+        return segmenter
+    if name == "lac":  # Models of format 1 can name it.
         raise ValueError(
-            f"Unknown segmenter {name!r}. Choose from {known}, or name a lexicon's file. For one of your own, call "
-            "`register_segmenter`, or give its words as `segmentations`."
+            "The segmenter 'lac' is no longer built in, since LAC does not install on current Pythons. Give its words "
+            "as `segmentations`, or put a lexicon in its place with `tokenizer.use_lexicon('lac', FILE)`. "
+            "`charword lexicon --segmenter lac --segmentations WORDS --output FILE` makes one from its words."
         )
-    return segmenter
+    known = ", ".join([*BUNDLED_LEXICONS, *segmenter_names()])
+    raise ValueError(
+        f"Unknown segmenter {name!r}. Choose from {known}, or name a lexicon's file. For one of your own, call "
+        "`register_segmenter`, or give its words as `segmentations`."
+    )
 
 
-@cache
 def _built_in(name: str) -> Segmenter:
-    return ADAPTERS[name]()
+    if name not in _loaded:  # Those that are loaded do not wait for one that is loading.
+        with _loading:
+            if name not in _loaded:
+                _loaded[name] = ADAPTERS[name]()
+    return _loaded[name]
 
 
 def _all_registered() -> dict[str, Segmenter]:

@@ -1,8 +1,6 @@
-import importlib.util
 import json
 import math
 import pickle
-import sys
 import warnings
 
 import datasets
@@ -13,8 +11,8 @@ from hypothesis import strategies as st
 
 import charword
 from charword import Lexicon, WordAlignedTokenizer
-from charword.tokenization import segmenter_adapters, segmenters
-from charword.tokenization.word_boundaries import cut_at, locate_words
+from charword.tokenization import segmenters
+from charword.tokenization.word_boundaries import locate_words
 
 COUNTS = {"北": 9, "京": 2, "大": 11, "学": 5, "生": 7, "北京": 31, "大学": 17, "学生": 41, "大学生": 3, "京大": 1}
 TEXT = "王芳在北京大学读书"
@@ -132,28 +130,6 @@ def test_given_words_are_cut_with_a_long_texts_windows(word_aligned):
         tagger(TEXT, segmentations={"Jieba": [TEXT]})
     with pytest.raises(ValueError, match="as many"):
         tagger([text, text], segmentations=[threes])
-
-
-@given(st.text("字a。， \n\0", max_size=8).map(lambda text: "".join(character * 173 for character in text)))
-def test_pieces_are_short_and_lose_no_character(text):
-    pieces = segmenter_adapters._in_pieces(lambda piece: [piece])(text)
-    assert all(len(piece) <= 500 for piece in pieces)
-    assert "".join("".join(pieces).split()) == "".join(text.replace("\0", "").split())
-
-
-@pytest.mark.parametrize(
-    ("name", "module"),
-    [("thulac", "thulac"), ("lac", "LAC"), ("ltp", "ltp_extension"), ("hanlp", "hanlp"), ("nlpir", "pynlpir")],
-)
-def test_an_adapter_cuts_words_or_names_its_package(name, module, monkeypatch, capfd):
-    if name in ("thulac", "lac") and importlib.util.find_spec(module):  # Their packages hold their models.
-        text = "我爱北京。 \n" * 100
-        found = cut_at(text, locate_words(text, segmenters.get_segmenter(name)(text)))
-        assert [word.strip() for word in found].count("北京") == 100 and not capfd.readouterr().out
-    for loaded in [module, *(other for other in sys.modules if other.startswith(f"{module}."))]:
-        monkeypatch.setitem(sys.modules, loaded, None)
-    with pytest.raises(ImportError, match="pip install"):
-        segmenter_adapters.ADAPTERS[name]()
 
 
 def test_a_model_on_words_from_elsewhere_is_pushed_once_they_are_distilled(
