@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import run as recipes
 import toy
+from onnx_runtime import CAN_RUN_ONNX
 
 import charword
 
@@ -36,7 +37,6 @@ def run_pages(sources, pages, hub, tmp_path):
 
 
 def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_crf, tmp_path):
-    pytest.importorskip("onnxruntime")
     (tmp_path / "reviews").write_text("".join(f"{row['text']}\t{row['label']}\n" for row in toy.reviews(40)))
     (tmp_path / "other-reviews").write_text("".join(f"{row['text']}啊\t{row['label']}\n" for row in toy.reviews(9, 1)))
     (tmp_path / "articles").write_text('{"body": "Anna left"}\n')
@@ -63,6 +63,7 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
     }
     run_pages(sources, [page for page in PAGES if page != FLAIR_PAGE], hub, tmp_path)
     assert (tmp_path / "tagging/tagged.jsonl").exists() and "spaces/your-name/people-tagger" in hub.files
+    assert (tmp_path / "tagging/people-onnx/model.onnx").exists() == CAN_RUN_ONNX
 
 
 def test_the_code_blocks_on_flair_run(flair_models, hub, tmp_path):

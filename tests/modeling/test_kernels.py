@@ -19,8 +19,9 @@ TOLERANCES = {"fp32": 1e-5, "bf16": 3e-2, "int8": 3e-2}
 
 @pytest.fixture(params=kernels.PRECISIONS)
 def precision(request, monkeypatch):
-    if not kernels.has_kernel(request.param):
-        pytest.skip(f"this machine has no {request.param} kernel")
+    if not kernels.has_instructions(request.param):
+        pytest.skip(f"this CPU has no instructions for {request.param}")
+    assert kernels.has_kernel(request.param)
     monkeypatch.setattr(fast_lstm, "_MIN_STEP_WORK", 0)
     torch.manual_seed(0)
     return request.param

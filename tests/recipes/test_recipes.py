@@ -9,15 +9,28 @@ import pytest
 import stages
 import tables
 import toy
-from datasets import DatasetDict
+import vectors
+from datasets import Dataset, DatasetDict
+from name_swaps import with_other_names
 from seqeval.metrics import f1_score
+from spacy.vocab import Vocab
 from typos import with_typos
-from untokenised import typed
 from word_aligned_grid import final_table
 
 import charword
+from charword.training.corpora.typed_text import typed_texts
+from charword.training.word_vectors import read_word_vectors
 
 RECIPES = Path(stages.__file__).parent
+
+
+@pytest.fixture
+def corpus(files, tmp_path):
+    """Its three splits are saved as `tmp_path / "corpus"`."""
+    corpus = charword.read_corpus(files / "en.train")
+    parts = {"train": range(300), "validation": range(300, 350), "test": range(350, 400)}
+    DatasetDict({name: corpus.select(rows) for name, rows in parts.items()}).save_to_disk(tmp_path / "corpus")
+    return corpus
 
 
 def test_stages_run_in_order_once_and_a_failure_stops_only_what_needs_it(tmp_path):
@@ -37,10 +50,7 @@ def test_stages_run_in_order_once_and_a_failure_stops_only_what_needs_it(tmp_pat
     assert stages.run_in_order(["c", "d"], named, shop, run, jobs=1) == ran == ["broken"]
 
 
-def test_a_recipe_runs_from_named_datasets_and_keeps_held_out_text_away(files, tmp_path):
-    corpus = charword.read_corpus(files / "en.train")
-    parts = {"train": range(300), "validation": range(300, 350), "test": range(350, 400)}
-    DatasetDict({name: corpus.select(rows) for name, rows in parts.items()}).save_to_disk(tmp_path / "corpus")
+def test_a_recipe_runs_from_named_datasets_and_keeps_held_out_text_away(corpus, tmp_path):
     (tmp_path / "news").write_text("\n".join(map(" ".join, corpus["tokens"][:])))
     sources = [f"conll={tmp_path}/corpus", f"pos={tmp_path}/corpus", f"news-en={tmp_path}/news"]
     command = [sys.executable, RECIPES / "run.py", "text-en", "--work", tmp_path]
@@ -91,5 +101,36 @@ def test_typos_touch_the_asked_share_and_keep_the_first_letter():
 
 def test_words_are_joined_as_people_type_them():
     words = ['"', "Anna", "'s", "dog", "did", "n't", ",", '"', "he", "said", "(", "$", "5", ")", "."]
-    text, starts = typed(words)
-    assert text == "\"Anna's dog didn't,\" he said ($5)." and all(map(text.startswith, words, starts))
+    spans = [{"start": index, "end": index + 1, "label": "WORD"} for index in range(len(words))]
+    [(text, found)] = typed_texts(Dataset.from_dict({"tokens": [words], "spans": [spans]}))
+    assert text == "\"Anna's dog didn't,\" he said ($5)." and [text[start:end] for start, end, _ in found] == words
+
+
+def test_the_vector_stages_read_a_spacy_model(corpus, tmp_path, monkeypatch):
+    table = {"Anna": [1, 0, 0], "oslo": [0, 2, 0], "Zanzibar": [0, 0, 3], "two words": [1, 1, 1]}
+    vocabulary = Vocab()
+    for word, vector in table.items():
+        vocabulary.set_vector(word, np.float32(vector))
+    vocabulary.to_disk(tmp_path / "vocab")
+    (tmp_path / "labels-en").mkdir()
+    corpus.to_json(tmp_path / "labels-en" / vectors.LABELLED)
+    monkeypatch.setattr(vectors, "_STEPS", 10)
+
+    def build(stage):
+        shop = stages.Workshop(tmp_path, {"conll": str(tmp_path / "corpus"), "vectors": str(tmp_path)}, tmp_path, stage)
+        shop.build(vectors.STAGES[stage])
+        return read_word_vectors(shop.folder / vectors.FILE)
+
+    words, whole = build("vectors")
+    assert words == ["Anna", "oslo"] and whole.tolist() == [table[word] for word in words]
+    words, compact = build("compact-vectors")
+    assert words == ["Anna", "oslo", "Zanzibar"] and np.unique(compact, axis=0).shape == (3, 16)
+
+
+def test_swapped_names_come_from_jiebas_dictionary_and_keep_their_tags(tmp_path):
+    names = [surname + given for surname in "王张" for given in ("建国", "志华", "明德", "文平")]
+    rows = [([*name, *"在这里"], ["B-PER", "I-PER", "I-PER", "O", "O", "O"]) for name in names]
+    swapped = with_other_names(charword.read_corpus(toy.write_columns(tmp_path / "corpus", rows)), copies=5)
+    found = ["".join(row["tokens"]).removesuffix("在这里") for row in swapped]
+    assert [row["tags"] for row in swapped] == [["B-PER", *["I-PER"] * (len(name) - 1), *"OOO"] for name in found]
+    assert len(found) == 80 and len(set(found) - set(names)) > 10 and {name[0] for name in found} == {"王", "张"}

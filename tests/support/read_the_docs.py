@@ -13,6 +13,7 @@ from unittest.mock import patch
 import gradio
 import torch
 from markdown_it import MarkdownIt
+from onnx_runtime import CAN_RUN_ONNX
 
 import charword
 from charword.scripts.main import main
@@ -39,6 +40,8 @@ def briefly(train):
 def run_page(page):
     names = {}
     for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if "onnx" in block.content and not CAN_RUN_ONNX:
+            continue
         if block.info == "python":
             for output in re.findall(r'output="(.*?)"', block.content):
                 shutil.rmtree(output, ignore_errors=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from onnx_runtime import needs_onnx
 
 import charword
 
@@ -54,8 +55,8 @@ def test_tags_are_flairs(oracle, name, tmp_path):
     assert [[word["entity"] for word in words] for words in results] == in_bio
 
 
+@needs_onnx
 def test_flairs_character_features_are_exported_too(oracle, tmp_path):
-    pytest.importorskip("onnxruntime")
     folder, sentences, _ = oracle
     converted = charword.convert(folder / "characters.pt", tmp_path / "converted")
     exported = charword.export_onnx(tmp_path / "converted", tmp_path / "exported")

@@ -1,11 +1,11 @@
 import pytest
 import toy
+from onnx_runtime import needs_onnx
 
 import charword
 
-pytest.importorskip("onnxruntime")
 
-
+@needs_onnx
 def test_onnx_gives_the_same_entities_at_any_batch_and_length(any_tagger, tmp_path):
     folder, sentences, delimiter = any_tagger
     texts = [delimiter.join(tokens) for tokens, _ in sentences]
