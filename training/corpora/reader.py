@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from datasets import Dataset
 
@@ -23,7 +23,7 @@ from .tagged import TAGGED_SCHEMA, tagged_dataset
 from .task_detection import task_of_options, task_of_records, task_of_table
 from .text_files import MAX_CORPUS_CHARACTERS, TextFile
 
-Data: TypeAlias = str | os.PathLike[str] | Dataset
+type Data = str | os.PathLike[str] | Dataset
 
 _FROM_RECORDS = {
     "tagging": lambda records, reading: tagged_dataset(read_records(records, reading), reading),
