@@ -12,8 +12,8 @@ from .word_boundaries import cut_at
 from .word_splitting import sentence_starts
 from .wrapping import NEWLINES, Unwrapped, unwrap
 
-# The cells of a table are lines too.
-_BREAK = regex.compile(rf"(?:[\t{NEWLINES}]|(?<!\S)\|(?!\S)|   )\s*")
+# The cells of a table are lines too. A wide space also pads a short Chinese name, which has one character on each side.
+_BREAK = regex.compile(rf"(?:[\t{NEWLINES}|]|   |(?<=\p{{Han}}{{2}})\u3000|\u3000(?=\p{{Han}}{{2}}))\s*")
 _TWO_HAN = regex.compile(r"\p{Han}{2}")
 _LINE = regex.compile(r"\S[^\n]*")
 # Byte-level vocabularies would make these part of a word.

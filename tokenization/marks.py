@@ -14,8 +14,15 @@ _ADDRESS = "|".join(
         rf"(?<![a-z])(?i:(?:https?|s?ftp|file)://|www\.(?=\w)){_PATH}",
         rf"(?<![\p{{Latin}}\d.+-])(?:mailto:)?[\p{{Latin}}\d][\p{{Latin}}\d._%+'-]{{0,63}}@{_HOST}[A-Za-z]{{2,}}",
         rf"(?<![\p{{Latin}}\d.-]){_HOST}[a-z]{{2,6}}/{_PATH}",
+        r"(?<=\]\()[^\s()./#]{0,200}+[./#][^\s()]{1,500}+(?=\))",  # The target of a link in Markdown
     ]
 )
+# A bare word in angle brackets may also be a name, as in a chat.
+_ELEMENTS = (
+    "[abipqsu] h[1-6r] em strong sub sup small code pre span div br [dou]l li d[dt] t[dhr] table thead tbody "
+    "blockquote html head title body header footer nav main article section figure figcaption"
+)
+_TAG = rf"</[A-Za-z][\w:-]*>|<(?i:{_ELEMENTS.replace(' ', '|')})>|<[A-Za-z][\w:-]*+(?: ?/| [\w:-]++=[^<>]{{0,500}})>"
 _SUPERSCRIPTS = "⁰¹²³⁴-⁹"
 ORNAMENTS = {
     "trademark": "[™®©℠]\ufe0f?",
@@ -25,7 +32,7 @@ ORNAMENTS = {
     r"[\p{Emoji_Modifier}\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*)+",
     # Not the stars of M*A*S*H, nor the line in snake_case.
     "markup": r"\*\*+|(?<![A-Za-z\d])\*|\*(?![A-Za-z\d])|(?<![\p{Latin}\d_])_++|(?<!_)_++(?![\p{Latin}\d])|~~+|`+"
-    r"|</?(?:[abipu]|em|strong|span|div|br|li|td|h\d)(?: [^<>]{0,500})?/?>",
+    rf"|{_TAG}",
     # Not the powers in 10³, km² and Ca²⁺.
     "footnote": rf"(?<![\d{_SUPERSCRIPTS}⁻]|(?<!\p{{L}})\p{{Ll}}{{1,2}}|米)[{_SUPERSCRIPTS}]++(?![⁺⁻])"
     r"|[†‡①-⑳]|\[\^?\d{1,3}\]",

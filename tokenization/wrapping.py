@@ -15,8 +15,14 @@ _MARGIN = regex.compile(r"(?:[^\S\t]|>)*")  # An indent, or the marks of a quote
 _WIDE = r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]"
 _WIDE_CHARACTER = regex.compile(_WIDE)
 _FIRST_WORD = regex.compile(rf"{_WIDE}|(?:(?!{_WIDE})\S)*")
-_OPENS_ITEM = regex.compile(r"(?:[-*+•·#|]+|\d{1,2}[.)])\s|\d{1,2}、|\p{Lu}[\p{L}-]*:\s")
+_OPENS_ITEM = regex.compile(r"(?:[-*+•·#|]+|\d{1,2}[.)])\s|\d{1,2}、")
+# A field's name, a speaker or a time. One alone may be prose that happens to be wrapped there.
+_LABEL = regex.compile(
+    r"\p{L}[\w.'-]*(?: \p{Lu}[\w.'-]*){0,2}:\s|\w{2,4}：|<\w+>\s|[\[(]?(?:[\d./-]{5,10},?[ T])?\d\d?:\d\d"
+)
 _IS_NO_PROSE = regex.compile(r"\t|^#+ |^\|")
+# As in CSV. In prose a space follows, or else a quotation mark that closes.
+_FIELD_SEPARATOR = regex.compile(r'[,;|]"?\p{Latin}|\p{Latin}"?[,;|]"?\d')
 _LOWER_CASE_WORD = regex.compile(r"(?<!\S)\p{Ll}")
 _PUNCTUATION_OF_PROSE = regex.compile(r"[，。；！？]|[\p{Ll})\"”][,.;!?](?!\S)")
 _ENDS_IN_HYPHEN = regex.compile(r"[\w.][-\u00ad\u2010]")
@@ -73,7 +79,11 @@ def _lines(text: str) -> Iterator[_Line]:
 
 def _wraps(lines: list[_Line]) -> Iterator[bool]:
     """For each line but the last, whether it ends only because the next word did not fit."""
-    needed = [_needed_width(line, following) for line, following in pairwise(lines)]
+    labelled = [bool(_LABEL.match(line.body[:_WIDEST_PROSE])) for line in lines]
+    needed = [
+        0 if labelled[index + 1] and sum(_around(labelled, index, _NEAR)) > 1 else _needed_width(*pair)
+        for index, pair in enumerate(pairwise(lines))
+    ]
     is_sure = [bool(width) and _is_wrapped_prose(lines, index, width) for index, width in enumerate(needed)]
     # Prose also shows the width for headlines and lists of results near it, which give no sign of their own.
     prose_widths = [line.width * sure for line, sure in zip(lines, is_sure, strict=False)]
@@ -88,6 +98,8 @@ def _needed_width(line: _Line, following: _Line) -> int:
         return 0
     if _IS_NO_PROSE.search(line.body) or _IS_NO_PROSE.search(following.body) or _OPENS_ITEM.match(following.body):
         return 0
+    if _FIELD_SEPARATOR.search(line.body) and _FIELD_SEPARATOR.search(following.body):
+        return 0
     width = line.width + 1 + _width(_FIRST_WORD.match(following.body[:_WIDEST_PROSE])[0])
     return width if width >= _NARROWEST_PROSE else 0
 
@@ -100,7 +112,7 @@ def _is_wrapped_prose(lines: list[_Line], index: int, needed: int) -> bool:
         return True
     # A line that is one long word, such as a URL, says nothing of the width.
     widths = [each.width for each in nearby if " " in each.body or not each.body.isascii()]
-    is_block = sum(width >= _WIDER_THAN_NAMES for width in widths) > _NEAR
+    is_block = sum(width >= _WIDER_THAN_NAMES for width in widths) > _NEAR and not _are_alike(nearby)
     return (is_prose or is_block) and needed > _FULL_SHARE * max(widths, default=line.width)
 
 
@@ -114,6 +126,13 @@ def _is_prose(lines: list[str]) -> bool:
     text = " ".join(lines)
     has_lower_case = len(_LOWER_CASE_WORD.findall(text)) >= _LOWER_CASE_SHARE * len(text.split())
     return bool(_PUNCTUATION_OF_PROSE.search(text)) and (has_lower_case or _width(text) > 1.3 * len(text))
+
+
+def _are_alike(lines: list[_Line]) -> bool:
+    """Each begins with a capital, as in a list of titles, or has as many commas as the others, as in a table."""
+    bodies = [line.body[:_WIDEST_PROSE] for line in lines if line.body]
+    commas = {body.count(",") for body in bodies}
+    return all(body[0].isupper() for body in bodies) or (len(commas) == 1 and commas != {0})
 
 
 def _joint(line: str, following: str) -> str:
