@@ -50,11 +50,13 @@ def begin_or_resume(file: IO[bytes], tagger: Any, inputs: Inputs, output_format:
 
 
 def _check_origin(origin_file: Path, origin: Mapping[str, Any], output: Path) -> None:
-    with suppress(FileNotFoundError, json.JSONDecodeError):
-        if changed := changed_settings(json.loads(origin_file.read_bytes()), origin):
-            raise FileExistsError(f"{output} was begun with another {changed}. Choose another output file.")
-        return
-    raise FileExistsError(f"{output} exists, and nothing shows that `charword tag` began it. Choose another file.")
+    saved = None
+    with suppress(FileNotFoundError, ValueError):
+        saved = json.loads(origin_file.read_bytes())
+    if not isinstance(saved, dict):
+        raise FileExistsError(f"{output} exists, and nothing shows that `charword tag` began it. Choose another file.")
+    if changed := changed_settings(saved, origin):
+        raise FileExistsError(f"{output} was begun with another {changed}. Choose another output file.")
 
 
 def _after_whole_rows(file: IO[bytes], inputs: Inputs) -> Progress:

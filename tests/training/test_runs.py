@@ -66,6 +66,16 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
         train(tmp_path / "unfinished")
 
 
+@pytest.mark.parametrize("train", ["word_aligned", "tagger"], indirect=True)
+def test_a_changed_learning_rate_is_refused(train, tmp_path):
+    """Their checkpoints would overrule it. A language model's loop applies it."""
+    train(tmp_path, max_steps=2, save_steps=2, learning_rate=0.01)
+    (tmp_path / "config.json").unlink()
+    with pytest.raises(ValueError, match=r"Cannot resume.*learning_rate \(it was 0\.01\)"):
+        train(tmp_path, max_steps=4, save_steps=2, learning_rate=0.002)
+    assert [path.name for path in tmp_path.glob("checkpoint-*")] == ["checkpoint-2"]
+
+
 def test_a_tagger_is_not_resumed_on_another_lm(tagger_options, lm, files, tmp_path):
     charword.train_tagger(**tagger_options, output=tmp_path / "run", max_steps=2)
     (tmp_path / "run/config.json").unlink()
