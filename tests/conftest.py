@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import torch
 import toy
+from encoders import word_piece
 from hypothesis import HealthCheck, settings
 from loopback_hub import LoopbackHub
-from transformers import BertConfig, BertModel, BertTokenizer
 
 import charword
 from charword.scripts.main import main
@@ -57,15 +57,7 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def encoder(files):
-    """Like Chinese BERT, it keeps case although its vocabulary has no capitals."""
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
-    BertModel(BertConfig(vocab_size=len(toy.VOCABULARY), max_position_embeddings=64, **sizes)).save_pretrained(
-        files / "bert"
-    )
-    vocabulary = {token: index for index, token in enumerate(toy.VOCABULARY)}
-    BertTokenizer(vocabulary, do_lower_case=False, model_max_length=64).save_pretrained(files / "bert")
-    return files / "bert"
+    return word_piece(files / "bert")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from onnx_runtime import needs_onnx
 
 import charword
 from charword.pipelines.loading import load_pretrained
@@ -44,7 +45,41 @@ def test_the_outputs_are_as_recorded(saved, name):
         torch.testing.assert_close(outputs[field][0], torch.tensor(values), rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", [*WITH_RESULTS, "onnx-tagger"])
+@pytest.mark.parametrize("name", [*WITH_RESULTS, pytest.param("onnx-tagger", marks=needs_onnx)])
 def test_the_results_are_as_recorded(saved, name):
     record = recorded(saved / name)
     assert charword.load(saved / name, device="cpu")(record["input"]) == approximately(record["result"])
+
+
+def test_a_model_that_names_lac_takes_its_words_or_a_lexicon(saved, tmp_path):
+    """LAC was built in. Here it takes the name of a source whose words are still at hand."""
+    original, folder = saved / "word-aligned-tagger", tmp_path / "lac"
+    shutil.copytree(original, folder)
+    for file in (folder / name for name in ("config.json", "tokenizer_config.json", "tokenizer_sources.json")):
+        file.write_bytes(file.read_bytes().replace(b'"jieba"', b'"lac"'))
+    text, expected = recorded(original)["input"], approximately(recorded(original)["result"])
+    words = [word for word, _, _ in load_pretrained(original)[1].segment(text)["jieba"]]
+
+    tagger = charword.load(folder, device="cpu")
+    with pytest.raises(ValueError, match=r"'lac' is no longer built in.*segmentations.*use_lexicon"):
+        tagger(text)
+    assert tagger(text, segmentations={"lac": words}) == expected
+
+    (given := tmp_path / "words.json").write_text(json.dumps([{"lac": words}]))
+    charword.distil_lexicon("lac", segmentations=given, output=tmp_path / "lac.json")
+    tagger.tokenizer.use_lexicon("lac", tmp_path / "lac.json")
+    tagger.tokenizer.save_pretrained(folder)
+    assert charword.load(folder, device="cpu")(text) == expected
+
+
+def test_a_byte_level_tagger_now_gives_whole_words(saved):
+    """Its recorded result lacks each word's first letter. The types are this tiny model's own."""
+    record = recorded(saved / "byte-level-tagger")
+    found = charword.load(saved / "byte-level-tagger", device="cpu")(record["input"])
+    assert [entity["word"] for entity in found] == ["Anna", "Lund", "New", "York", "Oslo"]
+    assert found == approximately(
+        [
+            {**old, "start": old["start"] - 1, "word": new["word"]}
+            for old, new in zip(record["result"], found, strict=True)
+        ]
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 import datasets
 import torch
 import toy
+import transformers
 
 import charword
 from charword.pipelines.loading import load_pretrained
@@ -114,6 +115,24 @@ def test_classifiers_answerers_and_lexicons_need_only_torch_and_transformers(
     ):
         assert tuned["result"] != expected[task]
         assert tuned["result"] == charword.load(tmp_path / f"{task}-tuned/checkpoint-2")(uses[task][1])
+
+
+def test_ner_is_token_classification_with_and_without_charword(hub, word_aligned_crf, char_tagger, tmp_path):
+    # Longer than the encoder reads, so that the stock class would lose the last names.
+    texts = {word_aligned_crf: f"{CHINESE}，" * 12, char_tagger: f"{ENGLISH}\nOslo"}
+    jobs = [("use_task", task, *use) for use in texts.items() for task in ("token-classification", "ner")]
+    results = without_charword(hub, tmp_path / "home", jobs, HF_HUB_OFFLINE="1")
+    for (_, task, folder, text), remote in zip(jobs, results, strict=True):
+        expected = charword.load(folder)(text)
+        assert len(expected) == {word_aligned_crf: 24, char_tagger: 3}[folder]
+        assert remote == {"pipeline": "TaggingPipeline", "task": "token-classification", "result": expected}
+        assert transformers.pipeline(task, str(folder), trust_remote_code=True)(text) == expected
+        assert charword.load(folder, task=task)(text) == expected
+
+
+def test_a_pipeline_needs_no_task(word_aligned_crf):
+    tagger = transformers.pipeline(model=str(word_aligned_crf), trust_remote_code=True)
+    assert [entity["word"] for entity in tagger(CHINESE)] == ["王芳", "北京大学"]
 
 
 def test_a_hub_dataset_is_read_by_its_id_and_split(hub, tmp_path):

@@ -9,24 +9,9 @@ from huggingface_hub import ModelCard
 from transformers import AutoModelForTokenClassification
 
 import charword
-from charword.pipelines.bundled import model_for
 
 TEXTS = ["Angela Merkel visited Paris.", "", "江泽民在北京会见了客人。", "He works for Reuters."]
 FOUND = [[("PER", 0, 13), ("LOC", 22, 27)], [], [("PER", 0, 3), ("LOC", 4, 6)], [("ORG", 13, 20)]]
-
-
-@pytest.mark.parametrize(
-    ("text", "name"),
-    [
-        ("Xi Jinping (习近平) visited Paris on Monday", "en"),
-        ("苹果公司的Tim Cook访问北京", "zh"),
-        (["北", "京", "2", "0", "0", "8"], "zh"),
-        ("Zoë", "en"),
-        ("12:30 …", None),
-    ],
-)
-def test_the_script_chooses_the_model(text, name):
-    assert model_for(text) == name
 
 
 def test_the_command_needs_no_model_and_says_which_it_used(command):

@@ -78,6 +78,11 @@ def use_head(task, name, inputs, output=None):
     return result
 
 
+def use_task(task, name, text):
+    ours = pipeline(task, name, **REMOTE)
+    return {"pipeline": type(ours).__name__, "task": ours.task, "result": ours(text)}
+
+
 def distinct_weights(name):
     weights = AutoModelForTokenClassification.from_pretrained(name, **REMOTE).state_dict().values()
     return torch.cat([weight.flatten() for weight in weights]).unique().tolist()

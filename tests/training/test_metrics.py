@@ -1,12 +1,16 @@
 import gzip
 
+import numpy as np
 import pytest
+import toy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from seqeval.metrics import classification_report
 
 import charword
 from charword import EntityMetric
+from charword.tokenization.wrapping import Unwrapped
+from charword.training.corpora.typed_text import typed_texts
 
 TAGS = st.sampled_from(["O", "B-A", "I-A", "B-B", "I-B"])
 
@@ -46,3 +50,30 @@ def test_overlapping_spans_all_count(word_aligned_crf, tmp_path):
     )
     scores = charword.evaluate(word_aligned_crf, tmp_path / "data.jsonl")
     assert (scores["precision"], scores["recall"]) == (1, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "name"),
+    [
+        ('" Hi , " said Anna Lund \'s aunt ( at $ 5 ) .', '"Hi," said Anna Lund\'s aunt (at $5).', "Anna Lund"),
+        ("I do n't know , Anna Lund !", "I don't know, Anna Lund!", "Anna Lund"),
+        ("我 在 2 0 2 3 年 见 过 Anna Lund 的 老 师 。", "我在2023年见过Anna Lund的老师。", "Anna Lund"),
+    ],
+)
+def test_tokens_are_joined_as_people_write(words, text, name, tmp_path):
+    tags = [{"Anna": "B-PER", "Lund": "I-PER"}.get(word, "O") for word in words.split()]
+    corpus = toy.write_records(tmp_path / "data.jsonl", [{"tokens": words.split(), "tags": tags}])
+    ((typed, [(start, end, label)]),) = typed_texts(charword.read_corpus(corpus))
+    assert (typed, typed[start:end], label) == (text, name, "PER")
+
+
+def test_raw_f1_scores_the_offsets_that_users_get(char_tagger, command, tmp_path, monkeypatch):
+    words = ["Anna", "Lund", "left", "Oslo", ",", "and", "Bergen", "."]
+    corpus = toy.write_columns(tmp_path / "data", [(words, ["B-PER", "I-PER", "O", "B-LOC", "O", "O", "O", "O"])])
+    scores = charword.evaluate(char_tagger, corpus)
+    assert (scores["f1"], scores["raw_f1"]) == (0.8, 0.8)
+    assert "F1 on raw text 80.00" in command("evaluate", "--model", char_tagger, "--data", corpus)[1]
+
+    monkeypatch.setattr(Unwrapped, "original_spans", lambda _, spans: spans + np.array([1, 0]))
+    scores = charword.evaluate(char_tagger, corpus)
+    assert (scores["f1"], scores["raw_f1"]) == (0.8, 0)
