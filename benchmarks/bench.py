@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from measure import timed
 
-from charword.modeling.kernels import Product, has_kernel
+from charword.modeling.fast.kernels import Product, has_kernel
 
 Result = dict[str, Any]
 

@@ -11,7 +11,7 @@ from inference_rows import BERT, BERT_OPERATIONS_PER_TOKEN, bert_taggers, msra
 
 import charword
 from charword.configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
-from charword.modeling.kernels import has_instructions
+from charword.modeling.fast.kernels import has_instructions
 
 
 def step_cost(bench: Bench) -> None:

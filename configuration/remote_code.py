@@ -7,7 +7,7 @@ import os
 import re
 from pathlib import Path
 
-_RELATIVE_IMPORT = re.compile(r"^(?P<indent> *)from \.(?:\.(?P<folder>\w+)\.)?(?P<module>\w+) import", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^(?P<indent> *)from (?P<dots>\.+)(?P<folders>(?:\w+\.)*)(?P<module>\w+) import", re.M)
 
 
 def export_code(entry: str | os.PathLike[str], directory: str | os.PathLike[str]) -> list[str]:
@@ -19,7 +19,7 @@ def export_code(entry: str | os.PathLike[str], directory: str | os.PathLike[str]
             continue
         code = source.read_text(encoding="utf-8")
         for found in _RELATIVE_IMPORT.finditer(code):
-            folder = source.parent.parent / found["folder"] if found["folder"] else source.parent
+            folder = source.parents[len(found["dots"]) - 1].joinpath(*found["folders"].split("."))
             pending.append(folder / f"{found['module']}.py")
         target = Path(directory, source.name)
         target.write_text(_RELATIVE_IMPORT.sub(r"\g<indent>from .\g<module> import", code), encoding="utf-8")

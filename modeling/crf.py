@@ -1,5 +1,6 @@
 """A batched linear-chain conditional random field."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -9,11 +10,12 @@ from torch.nn import functional
 from ..configuration.saved_format import IGNORED_LABEL
 from .label_rules import LabelRules
 from .ragged import length_mask, reverse, take, true_positions
+from .wide_chains import maximising_step, summing_step
 
 # Finite, because the gradient of a log-sum-exp over nothing but minus infinity is NaN.
 _FORBIDDEN = -1e9
-# Pairing does this many times the arithmetic of stepping.
-_MAX_STATES_IN_PAIRS = 128
+# Up to here, a score for every pair of states at every step is affordable.
+_FEW_STATES = 128
 
 
 class _Potentials(NamedTuple):
@@ -52,7 +54,7 @@ class CRF(nn.Module):
         steps = steps + emissions.gather(2, states[..., None])[..., 0]  # [batch, length]
         path_score = steps.masked_fill(~mask, 0).sum(1) + end[take(states, last)[:, 0]]
 
-        in_pairs = emissions.is_cuda and self.num_states <= _MAX_STATES_IN_PAIRS
+        in_pairs = emissions.is_cuda and self.num_states <= _FEW_STATES
         log_partition = (log_partition_in_pairs if in_pairs else log_partition_in_steps)(potentials, lengths)
         return (log_partition - path_score).clamp(min=0).masked_fill(lengths == 0, 0)
 
@@ -74,7 +76,7 @@ class CRF(nn.Module):
         before, after = _messages(
             torch.stack([emissions, reverse(emissions, lengths)]),
             torch.stack([start, end])[:, None],
-            torch.stack([transitions, transitions.T])[:, None],
+            torch.stack([transitions, transitions.T]),
             best,
         )
         through_states = before + emissions + reverse(after, lengths)
@@ -113,7 +115,7 @@ class CRF(nn.Module):
 def log_partition_in_steps(potentials: _Potentials, lengths: Tensor) -> Tensor:
     """The forward algorithm: the score of all paths together, [batch]."""
     emissions, start, transitions, end = potentials
-    forward = _messages(emissions[None], start, transitions, best=False)[0] + emissions
+    forward = _messages(emissions[None], start, transitions[None], best=False)[0] + emissions
     return (take(forward, (lengths - 1).clamp(min=0)[:, None])[:, 0] + end).logsumexp(1)
 
 
@@ -143,12 +145,21 @@ def _combine(scores: Tensor, dim: int, best: bool) -> Tensor:
     return scores.amax(dim) if best else scores.logsumexp(dim)
 
 
-@torch.jit.script_if_tracing  # So that an ONNX graph has a loop, and not the steps of one example.
 def _messages(emissions: Tensor, start: Tensor, transitions: Tensor, best: bool) -> Tensor:
     """The score of the paths into each state, before its own emission, [chains, batch, length, states].
 
-    Padding is on the right, so it cannot reach an earlier position and needs no mask.
+    `transitions` are [chains, from, to]. Padding is on the right, so it cannot reach an earlier position.
     """
+    if torch.jit.is_tracing() or transitions.shape[1] <= _FEW_STATES:
+        return _dense_messages(emissions, start, transitions[:, None], best)
+    step = maximising_step(transitions) if best else summing_step(transitions, _FORBIDDEN)
+    first = start.expand_as(emissions[:, :, 0])
+    messages = accumulate(emissions.unbind(2)[:-1], lambda message, emitted: step(message + emitted), initial=first)
+    return torch.stack(list(messages), dim=2)
+
+
+@torch.jit.script_if_tracing  # So that an ONNX graph has a loop, and not the steps of one example.
+def _dense_messages(emissions: Tensor, start: Tensor, transitions: Tensor, best: bool) -> Tensor:
     message = start.expand_as(emissions.select(2, 0))
     messages = [message]
     steps = emissions.unbind(2)

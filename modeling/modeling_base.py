@@ -1,11 +1,19 @@
 """What the models of both families share."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any
 
+import torch
 from transformers import PreTrainedModel
 
-from .kernels import use_precision
+from .fast.fast_path import FastPath
+from .fast.kernels import check_precision
+
+# The model and the precision of each `precision` block that is open in this thread, the innermost last
+_chosen: ContextVar[tuple[tuple[Any, str], ...]] = ContextVar("precisions", default=())
 
 
 class CharwordPreTrainedModel(PreTrainedModel):
@@ -20,13 +28,32 @@ class CharwordPreTrainedModel(PreTrainedModel):
         """By default transformers would fetch and run kernels from the Hub on CUDA, and fail where it is offline."""
         return super().from_pretrained(*args, use_kernels=use_kernels, **kwargs)
 
-    def precision(self, precision: str) -> AbstractContextManager[None]:
-        """Within this context, calls without gradients multiply in `"fp32"`, `"bf16"` or `"int8"`.
+    @contextmanager
+    def precision(self, precision: str) -> Iterator[None]:
+        """Within this context, this model's calls without gradients take the fast path, as a pipeline's do.
 
-        The weights stay as they are. Where the hardware has no fast kernel for a precision, fp32 runs.
+        They multiply in `"fp32"`, `"bf16"` or `"int8"`, or in fp32 where the hardware lacks the one asked for.
 
         Example:
             >>> with torch.no_grad(), model.precision("int8"):
             ...     logits = model(**inputs).logits
         """
-        return use_precision(precision, self.device)
+        check_precision(precision)
+        token = _chosen.set((*_chosen.get(), (self, precision)))
+        try:
+            yield
+        finally:
+            _chosen.reset(token)
+
+
+def in_chosen_precision(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Within the model's `precision` block, `method` runs on the fast path."""
+
+    @wraps(method)
+    def dispatch(model: Any, *args: Any, **kwargs: Any) -> Any:
+        is_inference = not (torch.is_grad_enabled() or torch.compiler.is_compiling())
+        if is_inference and (precision := dict(_chosen.get()).get(model)):
+            return FastPath(model, precision).run(lambda twin: method(twin, *args, **kwargs))
+        return method(model, *args, **kwargs)
+
+    return dispatch

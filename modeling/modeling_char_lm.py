@@ -11,8 +11,7 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.saved_format import IGNORED_LABEL
-from .kernels import FastLinear, fast_precision
-from .modeling_base import CharwordPreTrainedModel
+from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
 from .ragged import attended_tokens, length_mask, reverse, take, true_positions
 from .recurrent_lm import LSTMState, RecurrentLM
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
@@ -125,6 +124,7 @@ class CharLMModel(CharLMPreTrainedModel):
     def get_input_embeddings(self) -> Any:
         return self.lms[0].embedding if self.lms else None
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -147,6 +147,7 @@ class CharLMModel(CharLMPreTrainedModel):
         vectors = torch.cat([take(output, readings.unit_steps(units, way)) for way, output in outputs], dim=2)
         return CharLMOutput(states, vectors * units.mask[..., None], units.mask)
 
+    @in_chosen_precision
     def embed(self, input_ids: Tensor, attention_mask: Tensor | None, token_roles: Tensor, **unused: Tensor) -> Tensor:
         """The word vectors alone, [batch, units, size], which is faster. Those of padding have no meaning."""
         readings, units = self._readings(input_ids, attention_mask), Units.from_roles(token_roles)
@@ -174,7 +175,7 @@ class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
         super().__init__(config)
         self.char_lm = CharLMModel(config)
         self.dropout = nn.Dropout(config.lm_dropout)
-        self.decoders = nn.ModuleList(FastLinear(config.state_size, config.vocab_size) for _ in config.directions)
+        self.decoders = nn.ModuleList(nn.Linear(config.state_size, config.vocab_size) for _ in config.directions)
         self.post_init()
 
     def predict_next(
@@ -184,6 +185,7 @@ class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
         outputs, state = self.char_lm.lms[index](ids, state, lengths)
         return self.decoders[index](self.dropout(outputs)), state
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -256,7 +258,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         self.feature_dropout = nn.Sequential(
             SharedDropout(config.word_dropout, 2), SharedDropout(config.feature_dropout)
         )
-        self.projection = FastLinear(size, config.tagger_input_size) if config.tagger_input_size else None
+        self.projection = nn.Linear(size, config.tagger_input_size) if config.tagger_input_size else None
         self.input_dropout = SharedDropout(config.input_dropout)
         sizes = [config.tagger_input_size or size, *[2 * config.tagger_hidden_size] * config.tagger_layers]
         self.layers = nn.ModuleList(BiLSTM(size, config.tagger_hidden_size) for size in sizes[:-1])
@@ -277,6 +279,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         if self.word_vectors is not None:
             self.word_vectors.requires_grad_(not self.config.freeze_word_vectors)
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -302,7 +305,9 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         units = Units.from_roles(token_roles)
         features = []
         if self.standardisation is not None:
-            is_spare = lm_vectors is None and fast_precision(self.standardisation.scale) is not None
+            is_spare = lm_vectors is None and not (
+                torch.compiler.is_compiling() or torch.is_grad_enabled() or torch.jit.is_tracing()
+            )
             if lm_vectors is None:
                 lm_vectors = self.char_lm.embed(input_ids, attention_mask, token_roles)
             features.append(self.standardisation(lm_vectors[:, : units.first_tokens.shape[1]], in_place=is_spare))

@@ -11,9 +11,7 @@ from transformers.utils import can_return_tuple
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig, source_name
 from ..configuration.saved_format import RULED_OUT_LOGIT, TokenRole
-from .dropout import FastDropout
-from .fast_encoder import fast_states, has_fast_path, use_fast_modules
-from .modeling_base import CharwordPreTrainedModel
+from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
 from .ragged import attended_tokens, take
 from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
@@ -47,7 +45,7 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
         if "segmenters" in options:
             options["segmenters"] = list(map(source_name, options["segmenters"]))
         model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))
-        model.base_model.encoder = _adapted(pretrained)
+        model.base_model.encoder = _without_pooler(pretrained)
         return model.eval()
 
     @torch.no_grad()
@@ -68,7 +66,7 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         config.check_options()
-        self.encoder = _adapted(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
+        self.encoder = _without_pooler(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
         self.word_places = (
             WordPlaces(len(config.segmenters), self.get_input_embeddings().embedding_dim)
             if config.segmenters and config.word_places
@@ -83,6 +81,7 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
     def set_input_embeddings(self, value: nn.Module) -> None:
         self.encoder.set_input_embeddings(value)
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -107,11 +106,7 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
             tokens = {"inputs_embeds": embedded + self.word_places(segmenter_word_ids)}
         if token_type_ids is not None:  # Not every encoder has the argument.
             tokens["token_type_ids"] = token_type_ids
-        asks_for_more = any(value is not None and value is not False for value in kwargs.values())
-        if not asks_for_more and has_fast_path(self.encoder, attention_mask):
-            encoded = BaseModelOutput(fast_states(self.encoder, self.encoder.embeddings(**tokens), attention_mask))
-        else:
-            encoded = self.encoder(**tokens, attention_mask=attention_mask, return_dict=True, **kwargs)
+        encoded = self.encoder(**tokens, attention_mask=attention_mask, return_dict=True, **kwargs)
         states = encoded.last_hidden_state
         if self.word_attention is not None:
             states = self.word_attention(states, segmenter_word_ids)
@@ -136,10 +131,11 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
-        self.dropout = FastDropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
         self.head = TaggingHead(config, config.hidden_size)
         self.post_init()
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -177,10 +173,11 @@ class BertWordAlignedForSequenceClassification(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
-        self.dropout = FastDropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(config.hidden_size, config.num_labels)
         self.post_init()
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -208,10 +205,11 @@ class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
-        self.dropout = FastDropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
         self.qa_outputs = nn.Linear(config.hidden_size, 2)
         self.post_init()
 
+    @in_chosen_precision
     @can_return_tuple
     def forward(
         self,
@@ -235,8 +233,7 @@ class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
         return QuestionAnsweringModelOutput(loss, starts, ends, encoded.hidden_states, encoded.attentions)
 
 
-def _adapted(encoder: PreTrainedModel) -> PreTrainedModel:
+def _without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
     if hasattr(encoder, "pooler"):  # It is never read, and weights without gradients stall distributed training.
         encoder.pooler = None
-    use_fast_modules(encoder)
     return encoder

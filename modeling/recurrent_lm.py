@@ -4,8 +4,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ..configuration.configuration_char_lm import CharLMConfig
-from .fast_lstm import FastLSTM
-from .kernels import FastLinear
+from .lstm import LSTM
 
 LSTMState = tuple[Tensor, Tensor]
 """The hidden and cell states, each [layers, batch, hidden]."""
@@ -17,9 +16,9 @@ class RecurrentLM(nn.Module):
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__()
         self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
-        self.lstm = FastLSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers)
+        self.lstm = LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers)
         self.projection = (
-            FastLinear(config.hidden_size, config.projection_size) if config.projection_size else nn.Identity()
+            nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else nn.Identity()
         )
 
     def forward(

@@ -5,8 +5,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
-from .dropout import FastDropout
-from .kernels import FastLinear, attention_dtype
 
 INITIAL_MAX_SHARE = 0.5
 
@@ -28,20 +26,23 @@ def pool_by_word(attention: Tensor, word_ids: Tensor, max_share: Tensor) -> Tens
 class WordAlignedAttention(nn.Module):
     """Self-attention whose weights are pooled within the words of one segmenter."""
 
+    product_dtype: torch.dtype | None = None
+    """That in which attention multiplies, if not that of the states."""
+
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__()
         self.num_heads = config.num_word_heads
         self.pools_keys = config.pooling_axis == "keys"
-        self.query_key_value = FastLinear(config.hidden_size, 3 * config.hidden_size)
-        self.output = FastLinear(config.hidden_size, config.hidden_size)
+        self.query_key_value = nn.Linear(config.hidden_size, 3 * config.hidden_size)
+        self.output = nn.Linear(config.hidden_size, config.hidden_size)
         self.max_share = nn.Parameter(torch.full((1,), INITIAL_MAX_SHARE))
         self.activation = nn.ReLU() if config.use_relu else nn.Identity()
-        self.dropout = FastDropout(config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:
         """`states` and the result are [batch, tokens, hidden]. `word_ids` is [batch, tokens], with 0 for padding."""
         projected = self.activation(self.query_key_value(states)).view(*states.shape[:2], 3, self.num_heads, -1)
-        dtype = attention_dtype(self.max_share, projected.dtype)
+        dtype = self.product_dtype or projected.dtype
         query, key, value = projected.to(dtype).permute(2, 0, 3, 1, 4)  # each [batch, heads, tokens, head size]
 
         scores = query @ key.transpose(2, 3) * query.shape[-1] ** -0.5
@@ -63,7 +64,7 @@ class MultiSourceAttention(nn.Module):
         super().__init__()
         self.form = config.fusion
         self.sources = nn.ModuleList(WordAlignedAttention(config) for _ in config.segmenters)
-        self.fusion = FastLinear(config.hidden_size, config.hidden_size, bias=False)
+        self.fusion = nn.Linear(config.hidden_size, config.hidden_size, bias=False)
         self.fusion.starts_at_zero = self.form == "residual"  # type: ignore[assignment]
 
     def forward(self, states: Tensor, word_ids: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..configuration.configuration_char_lm import CharLMConfig
-from .fast_lstm import FastLSTM
+from .lstm import LSTM
 from .ragged import length_mask, take
 from .units import Units
 
@@ -47,8 +47,8 @@ class BiLSTM(nn.Module):
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
         super().__init__()
-        self.rightward = FastLSTM(input_size, hidden_size)
-        self.leftward = FastLSTM(input_size, hidden_size)
+        self.rightward = LSTM(input_size, hidden_size)
+        self.leftward = LSTM(input_size, hidden_size)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """[batch, length, input] to [batch, length, 2 × hidden]."""

@@ -68,9 +68,9 @@ class AnsweringPipeline(PassagePipeline):
     ) -> Iterator[Passage]:
         return encode_questions(self.tokenizer, map(_texts, inputs), segmentations)
 
-    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
         """[batch, 2, tokens], the logits of an answer's first and last token."""
-        output = self.model(**batch, return_dict=True)
+        output = model(**batch, return_dict=True)
         return torch.stack([output.start_logits, output.end_logits], dim=1).float()
 
     def _read(self, values: np.ndarray, window: Passage) -> np.ndarray:

@@ -58,9 +58,9 @@ class ClassificationPipeline(PassagePipeline):
     ) -> Iterator[Passage]:
         return encode_passages(self.tokenizer, map(_texts, inputs), segmentations)
 
-    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
         """[batch, labels]."""
-        return self.model(**batch, return_dict=True).logits.float()
+        return model(**batch, return_dict=True).logits.float()
 
     def _read(self, values: np.ndarray, window: Passage) -> np.ndarray:
         return values

@@ -17,9 +17,9 @@ class EmbeddingPipeline(UnitPipeline):
         [{'word': 'Anna', 'start': 0, 'end': 4, 'vector': array([...])}, {'word': 'left', 'start': 5, ...}]
     """
 
-    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
         """[batch, units, size]."""
-        return self.model.base_model.embed(**batch).float()
+        return model.base_model.embed(**batch).float()
 
     def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
         return values[encoded.unit_tokens.searchsorted(encoded.tokens)]

@@ -1,6 +1,7 @@
 """Opens saved models with the installed classes, which it registers with transformers' Auto classes."""
 
 import os
+import threading
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrained
 from ..configuration.configuration_base import TASK_ALIASES
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig
-from ..modeling.kernels import check_precision
+from ..modeling.fast.kernels import check_precision
 from ..modeling.modeling_char_lm import CharLMForCausalLM, CharLMForTokenClassification, CharLMModel
 from ..modeling.modeling_word_aligned import (
     BertWordAlignedForQuestionAnswering,
@@ -52,6 +53,8 @@ _MODELS: dict[str, Any] = {
         CharLMForTokenClassification,
     )
 }
+# While it builds a model, transformers patches torch for the whole process.
+_loading = threading.Lock()
 
 
 def _register() -> None:
@@ -119,7 +122,8 @@ def load_pretrained(location: Location) -> tuple[Any, Any]:
         raise ValueError(f"{location} is an ONNX export, which only tags. Use the model that it came from.")
     model_class, tokenizer = _class_and_tokenizer(location)
     try:
-        model, report = model_class.from_pretrained(location, use_safetensors=True, output_loading_info=True)
+        with _loading:
+            model, report = model_class.from_pretrained(location, use_safetensors=True, output_loading_info=True)
     except SafetensorError as error:
         raise ValueError(f"The weights in {location} are damaged or cut short: {error}") from error
     if missing := sorted(report["missing_keys"]):
@@ -132,6 +136,8 @@ def _is_exported(location: Location) -> bool:
 
 
 def _load_exported(location: Location, precision: str) -> TaggingPipeline:
+    if precision != "fp32":
+        raise ValueError(f"An exported model runs in fp32. For {precision}, load the model that it came from.")
     model_class, tokenizer = _class_and_tokenizer(location)
     config = model_class.config_class.from_pretrained(location)
     model = OnnxTagger(Path(location, ONNX_FILE), config, model_class.batch_tokens)

@@ -2,7 +2,6 @@
 
 import importlib
 import os
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -45,8 +44,3 @@ class OnnxTagger:
 
     def can_generate(self) -> bool:
         return False
-
-    def precision(self, precision: str) -> AbstractContextManager[None]:
-        if precision != "fp32":
-            raise ValueError(f"An exported model runs in fp32. For {precision}, load the model that it came from.")
-        return nullcontext()

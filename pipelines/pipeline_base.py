@@ -8,7 +8,8 @@ import torch
 from transformers import Pipeline
 
 from ..configuration.configuration_base import TASK_ALIASES
-from ..modeling.kernels import check_precision
+from ..modeling.fast.fast_path import FastPath
+from ..modeling.fast.kernels import check_precision
 from .batching import batches_by_length, chunked, pad_rows
 from .memory import release_free_memory, reuse_freed_blocks
 
@@ -92,18 +93,17 @@ class BatchedPipeline(Pipeline):
         for number, chunk in enumerate(chunked(windows, _TOKENS_SORTED_TOGETHER, _num_tokens)):
             if number:
                 release_free_memory()
-            results = {}
+            if self.model.training:  # As it is when it comes straight from a Trainer.
+                self.model.eval()
+            results, fast_path = {}, FastPath(self.model, self.precision)
             for batch in batches_by_length(list(map(_num_tokens, chunk)), max_tokens=max_tokens, max_rows=max_rows):
                 rows = [chunk[index].inputs for index in batch]
-                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS))
+                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS), fast_path)
                 results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
             yield from ((window, results[index]) for index, window in enumerate(chunk))
 
-    def _infer(self, batch: dict[str, Any]) -> np.ndarray:
-        if self.model.training:  # As it is when it comes straight from a Trainer.
-            self.model.eval()
-        with self.model.precision(self.precision):
-            return self.forward(batch).numpy()
+    def _infer(self, batch: dict[str, Any], fast_path: FastPath) -> np.ndarray:
+        return fast_path.run(lambda model: self.forward(batch, model=model)).numpy()
 
 
 def _num_tokens(window: Any) -> int:

@@ -60,9 +60,9 @@ class TaggingPipeline(UnitPipeline):
             postprocess["ignore_labels"] = ignore_labels
         return preprocess, forward, postprocess
 
-    def _forward(self, batch: dict[str, Tensor]) -> Tensor:
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
         """[batch, tokens, 2], each token's label and its probability."""
-        output = self.model(**batch, output_probabilities=True, return_dict=True)
+        output = model(**batch, output_probabilities=True, return_dict=True)
         labels = output.logits.argmax(2, keepdim=True)
         return torch.cat([labels.float(), output.probabilities.gather(2, labels).float()], dim=2)
 

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,9 @@ from transformers import BatchEncoding, TokenizersBackend
 from ..configuration.remote_code import class_reference, export_code
 from ..configuration.saved_format import FORMAT_VERSION, check_format_version
 from .plain_text import Text, without_surrogates
+
+# A call sets its truncation and padding on the backend, where they would reach another thread's texts.
+_backend_settings = threading.Lock()
 
 
 class CharwordTokenizer(TokenizersBackend):
@@ -38,7 +42,8 @@ class CharwordTokenizer(TokenizersBackend):
         raise NotImplementedError
 
     def _encode_with_backend(self, samples: Sequence[tuple[Text, ...]], **kwargs: Any) -> BatchEncoding:
-        return super()._encode_plus([sample if len(sample) == 2 else sample[0] for sample in samples], **kwargs)
+        with _backend_settings:
+            return super()._encode_plus([sample if len(sample) == 2 else sample[0] for sample in samples], **kwargs)
 
     def _encode_plus(
         self,

@@ -4,7 +4,7 @@ import os
 
 import torch
 
-from ..modeling.kernels import has_cuda_bf16, has_instructions
+from ..modeling.fast.kernels import has_cuda_bf16, has_instructions
 
 
 def is_bf16_fast(*, use_cpu: bool = False) -> bool:

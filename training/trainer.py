@@ -16,6 +16,7 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
+from ..modeling.fast.fast_path import training_twin
 from ..pipelines.batching import batches_by_length, pad_rows
 from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
@@ -64,6 +65,7 @@ class TaskTrainer(Trainer):
         pretrained_parts: list[Any],
     ) -> None:
         task.check_fit(model.config, dev)
+        self.plain_model = model
         self.task = task
         self.folder = folder
         self.pretrained_parts = pretrained_parts
@@ -76,7 +78,7 @@ class TaskTrainer(Trainer):
         self._staging: Path | None = None
         self._scores_at_step: dict[int, dict[str, Any]] = {}
         super().__init__(
-            model,
+            training_twin(model),
             arguments,
             data_collator=self.collate,
             train_dataset=examples,
@@ -181,10 +183,8 @@ class TaskTrainer(Trainer):
 
     def _dev_scores(self) -> dict[str, Any]:
         release_free_memory()
-        # Mixed precision puts an autocast around `forward`, under which a card would not state the saved model's score.
-        model = copy.copy(self.model)
-        vars(model).pop("forward", None)
-        scores = self.task.score(load(model, self.processing_class), self.dev_windows, self.eval_dataset)
+        # The twin has an autocast around `forward`, under which a card would not state the saved model's score.
+        scores = self.task.score(load(self.plain_model, self.processing_class), self.dev_windows, self.eval_dataset)
         release_free_memory()
         return scores
 

@@ -3,12 +3,21 @@ from itertools import pairwise, product
 import pytest
 import torch
 
+from charword.modeling import crf as crf_module
+from charword.modeling import wide_chains
 from charword.modeling.crf import CRF, log_partition_in_pairs, log_partition_in_steps
 from charword.modeling.label_rules import label_rules
 
 LABELS = ("I-B", "O", "B-A", "I-A", "B-B")
 RULES = label_rules(LABELS, torch.device("cpu"))
 LENGTHS = torch.tensor([4, 1, 3])
+
+
+@pytest.fixture(autouse=True, params=["few states", "many states"])
+def recursion(request, monkeypatch):
+    if request.param == "many states":
+        monkeypatch.setattr(crf_module, "_FEW_STATES", 0)
+        monkeypatch.setattr(wide_chains, "_SOURCES_AT_ONCE", 1)
 
 
 def random_crf(scheme, constrained=True):
@@ -114,3 +123,16 @@ def test_labels_that_are_not_bio_are_unconstrained():
     emissions = torch.randn(2, 6, 6)
     scores = CRF(3, scheme="BIOES").max_marginals(emissions, torch.tensor([6, 6]), rules)
     assert torch.equal(scores.argmax(2), emissions[..., :3].argmax(2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_chain_gives_what_the_dense_recursion_does(seed, monkeypatch):
+    torch.manual_seed(seed)
+    labels = ("O", *(f"{prefix}-{name}" for name in range(40) for prefix in "BI"))
+    crf, rules = CRF(len(labels), scheme="BIOES"), label_rules(labels, torch.device("cpu"))
+    for scores in crf.parameters():
+        torch.nn.init.normal_(scores, std=seed)
+    arguments = 4 * torch.randn(3, 12, crf.num_states), torch.tensor([12, 1, 7]), rules
+    wide = crf.max_marginals(*arguments), crf.marginals(*arguments)
+    monkeypatch.setattr(crf_module, "_FEW_STATES", crf.num_states)
+    torch.testing.assert_close(wide, (crf.max_marginals(*arguments), crf.marginals(*arguments)), atol=1e-5, rtol=1e-5)

@@ -1,4 +1,5 @@
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -7,40 +8,47 @@ from torch import nn
 from transformers import AutoConfig
 
 import charword
-from charword.modeling import fast_lstm, kernels
-from charword.modeling.dropout import FastDropout
-from charword.modeling.fast_lstm import FastLSTM
-from charword.modeling.kernels import FastLinear, use_precision
+from charword.modeling.fast import fast_linear, fast_lstm, kernels
+from charword.modeling.fast.fast_dropout import FastDropout
+from charword.modeling.fast.fast_path import FastPath, training_twin
+from charword.modeling.lstm import LSTM
 from charword.modeling.ragged import length_mask
 
-CPU = torch.device("cpu")
 TOLERANCES = {"fp32": 1e-5, "bf16": 3e-2, "int8": 3e-2}
 
 
 @pytest.fixture(params=kernels.PRECISIONS)
-def precision(request, monkeypatch):
+def precision(request):
     if not kernels.has_kernel(request.param):
         pytest.skip(f"this machine has no {request.param} kernel")
-    monkeypatch.setattr(fast_lstm, "_MIN_STEP_WORK", 0)
     torch.manual_seed(0)
     return request.param
 
 
-def fast(precision, function, *args, **kwargs):
-    with torch.no_grad(), use_precision(precision, CPU):
-        return function(*args, **kwargs)
+@pytest.fixture(autouse=True)
+def fallbacks(caplog):
+    """A fast path that fails gives the plain one's result, which would pass most tests."""
+    caplog.set_level("INFO", "charword.modeling.fast.fast_path")
+    expected = []
+    yield expected
+    assert any("fast path failed" in record.message for record in caplog.get_records("call")) == bool(expected)
+
+
+def fast(precision, module, *args, method="forward", **kwargs):
+    with torch.no_grad():
+        return FastPath(module, precision).run(lambda twin: getattr(twin, method)(*args, **kwargs))
 
 
 @pytest.mark.parametrize("backwards", [False, True])
 @pytest.mark.parametrize("embedded", [False, True])
 @pytest.mark.parametrize("layers", [1, 2])
 def test_the_fast_lstm_equals_pytorchs(precision, layers, embedded, backwards):
-    lstm, lengths = FastLSTM(6, 10, layers), torch.tensor([3, 9, 0, 1, 9, 5])
+    lstm, lengths = LSTM(6, 10, layers), torch.tensor([3, 9, 0, 1, 9, 5])
     inputs, embedding = (torch.randint(7, (6, 11)), nn.Embedding(7, 6)) if embedded else (torch.randn(6, 11, 6), None)
     for positions in (None, torch.randint(11, (6, 4))):
         arguments = (inputs, lengths, positions, embedding)
         real = length_mask(lengths, 11) if positions is None else positions < lengths[:, None]
-        result = fast(precision, lstm.outputs_at, *arguments, backwards=backwards)
+        result = fast(precision, lstm, *arguments, method="outputs_at", backwards=backwards)
         expected = lstm.outputs_at(*arguments, backwards=backwards)
         assert expected.requires_grad and result.isfinite().all()
         torch.testing.assert_close(result[real], expected[real], atol=TOLERANCES[precision], rtol=0)
@@ -50,13 +58,16 @@ def test_the_fast_lstm_equals_pytorchs(precision, layers, embedded, backwards):
 def test_shared_prefixes_and_repeated_rows_change_no_output(precision, seed):
     torch.manual_seed(seed)
     lstm, embedding, ids, lengths = (
-        FastLSTM(6, 10, 2),
+        LSTM(6, 10, 2),
         nn.Embedding(2, 6),
         torch.randint(2, (70, 9)),
         torch.randint(10, (70,)),
     )
     real = length_mask(lengths, 9)
-    result, expected = fast(precision, lstm.outputs_at, ids, lengths, None, embedding), lstm(embedding(ids))[0]
+    result, expected = (
+        fast(precision, lstm, ids, lengths, None, embedding, method="outputs_at"),
+        lstm(embedding(ids))[0],
+    )
     torch.testing.assert_close(result[real], expected[real], atol=TOLERANCES[precision], rtol=0)
 
 
@@ -81,9 +92,9 @@ def test_the_fast_encoder_equals_the_librarys(precision, model_type, monkeypatch
     model, inputs = encoder_model(model_type)
     real, direction = inputs["attention_mask"].bool(), torch.randn(10, 16)
     expected = model.encoder(**inputs).last_hidden_state[real]
-    monkeypatch.setattr(model.encoder, "forward", None)
+    monkeypatch.setattr(type(model.encoder), "forward", None)
 
-    trained = model.train()(**inputs).last_hidden_state[real]
+    trained = training_twin(model).train()(**inputs).last_hidden_state[real]
     torch.testing.assert_close(trained, expected, atol=1e-5, rtol=0)
     gradients = (torch.autograd.grad(states, list(model.parameters()), direction) for states in (trained, expected))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
@@ -113,7 +124,7 @@ def test_dropout_drops_its_share_and_keeps_the_mean(probability, dtype):
 
 
 def test_a_rows_product_does_not_depend_on_its_batch(precision):
-    layer, rows = FastLinear(64, 48), torch.randn(5, 3, 64) * torch.tensor([1, 0, 1e3, 1e-3, 1])[:, None, None]
+    layer, rows = nn.Linear(64, 48), torch.randn(5, 3, 64) * torch.tensor([1, 0, 1e3, 1e-3, 1])[:, None, None]
     together = fast(precision, layer, rows)
     torch.testing.assert_close(together[0], layer(rows[0]), atol=TOLERANCES[precision], rtol=0)
     torch.testing.assert_close(
@@ -134,6 +145,11 @@ def train(module):
         train,
         lambda module: [parameter.data.neg_() for parameter in module.parameters()],
         lambda module: [parameter.detach()[-1].add_(1) for parameter in module.parameters()],
+        lambda module: [parameter.data[1:].zero_() for parameter in module.parameters()],
+        lambda module: [
+            parameter.data.view(-1)[-3].add_(1) for parameter in module.parameters() if parameter.ndim == 2
+        ],
+        lambda module: [parameter.data.copy_(parameter.data.roll(1, -1)) for parameter in module.parameters()],
         lambda module: module.load_state_dict({name: -value for name, value in module.state_dict().items()}),
         lambda module: (module.to(torch.float64), train(module), module.to(torch.float32)),
     ],
@@ -141,13 +157,42 @@ def train(module):
 def test_changed_weights_are_never_served_from_a_packed_copy(precision, change):
     inputs, lengths = torch.randn(2, 5, 8), torch.tensor([5, 5])
     for module, call in (
-        (FastLinear(8, 8), lambda m: m(inputs)),
-        (FastLSTM(8, 8), lambda m: m.outputs_at(inputs, lengths)),
+        (nn.Linear(8, 8), lambda module: fast(precision, module, inputs)),
+        (LSTM(8, 8), lambda module: fast(precision, module, inputs, lengths, method="outputs_at")),
     ):
-        before = fast(precision, call, module)
+        before = call(module)
         change(module)
-        after = fast(precision, call, module)
-        assert not torch.equal(before, after) and torch.equal(after, fast(precision, call, copy.deepcopy(module)))
+        after = call(module)
+        assert not torch.equal(before, after) and torch.equal(after, call(copy.deepcopy(module)))
+
+
+def test_a_precision_block_reaches_only_its_own_model_and_thread(precision):
+    (model, inputs), (other, _) = encoder_model("bert"), encoder_model("bert")
+
+    @torch.no_grad()
+    def states(model):
+        return model.eval()(**inputs).last_hidden_state
+
+    exact, others_exact = states(model), states(other)
+    with model.precision(precision), ThreadPoolExecutor() as pool:
+        assert torch.equal(states(model), fast(precision, model, **inputs).last_hidden_state)
+        assert torch.equal(states(other), others_exact)
+        assert torch.equal(pool.submit(states, model).result(), exact)
+        with other.precision("fp32"):
+            assert not torch.equal(states(model), exact)
+    assert torch.equal(states(model), exact)
+
+
+def test_an_operator_that_fails_in_use_gives_way_to_the_plain_path(any_tagger, precision, fallbacks, monkeypatch):
+    folder, sentences, delimiter = any_tagger
+    texts = [delimiter.join(tokens) for tokens, _ in sentences]
+    expected = charword.load(folder, device="cpu")(texts)
+    for module in (fast_linear, fast_lstm):
+        monkeypatch.setattr(module, "packed", None)
+        monkeypatch.setattr(module, "unpacked_product", None)
+    fallbacks.append("expected")
+    for found, reference in zip(charword.load(folder, precision=precision, device="cpu")(texts), expected, strict=True):
+        assert found == [pytest.approx(entity, abs=1e-5) for entity in reference]
 
 
 def test_every_precision_tags_alike_and_pipelines_keep_their_own(any_tagger, precision):

@@ -3,16 +3,16 @@
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
+from transformers import PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutput
 
-from .dropout import FastDropout
-from .kernels import FastLinear, attention_dtype, fast_precision, side_by_side
-from .ragged import attended_tokens, packed_places
+from ..ragged import attended_tokens, packed_places
+from .fast_linear import side_by_side
 
 # Their layers are BERT's under other names.
 _MODEL_TYPES = ("bert", "ernie", "roberta", "xlm-roberta")
-_FAST_CLASSES: dict[type, Any] = {nn.Linear: FastLinear, nn.Dropout: FastDropout}
 # Each new shape costs a compiled kernel and its memory.
 _ROW_MULTIPLE = 16
 
@@ -32,20 +32,27 @@ class _Packing(NamedTuple):
         return values.index_select(0, self.rows.flatten()).unflatten(0, self.rows.shape)
 
 
-def use_fast_modules(encoder: nn.Module) -> None:
-    """Give every plain linear layer and dropout the fast path. Names and weights stay as they are."""
-    for module in encoder.modules():
-        module.__class__ = _FAST_CLASSES.get(type(module), type(module))
+def has_bert_layers(module: Any) -> bool:
+    return isinstance(module, PreTrainedModel) and module.config.model_type in _MODEL_TYPES
 
 
-def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
-    """Whether `fast_states` is faster now, and nothing expects the encoder's own layers to be called."""
-    if (config := encoder.config).model_type not in _MODEL_TYPES:
-        return False
-    weight = encoder.get_input_embeddings().weight
-    is_cpu_training = encoder.training and weight.is_cpu and not torch.compiler.is_compiling()
+def unpadded_forward(
+    encoder: Any, product_dtype: torch.dtype | None, *, attention_mask: Tensor | None, **inputs: Any
+) -> BaseModelOutput:
+    """The encoder's `forward`. The states of padding have no meaning."""
+    given = {name: value for name, value in inputs.items() if value is not None and value is not False}
+    tokens = {name: given.pop(name) for name in ("input_ids", "inputs_embeds", "token_type_ids") if name in given}
+    if given.keys() - {"return_dict"} or not _may_skip_padding(encoder, attention_mask):
+        return type(encoder).forward(encoder, attention_mask=attention_mask, **inputs)
+    return BaseModelOutput(_states(encoder, encoder.embeddings(**tokens), attention_mask, product_dtype))
+
+
+def _may_skip_padding(encoder: Any, attention_mask: Tensor | None) -> bool:
+    """Whether that is faster, and nothing expects the encoder's own layers to be called."""
+    config = encoder.config
     return (
-        (is_cpu_training or fast_precision(weight) is not None)
+        encoder.device.type == "cpu"
+        and not torch.compiler.is_compiling()
         and (attention_mask is None or (attention_mask.ndim == 2 and bool(attention_mask.any())))
         and not (config.is_decoder or config.output_hidden_states or config.output_attentions)
         and not any(
@@ -58,13 +65,12 @@ def has_fast_path(encoder: Any, attention_mask: Tensor | None) -> bool:
     )
 
 
-def fast_states(encoder: Any, embedded: Tensor, attention_mask: Tensor | None) -> Tensor:
-    """From the output of the encoder's embeddings to its `last_hidden_state`. That of padding has no meaning."""
+def _states(encoder: Any, embedded: Tensor, attention_mask: Tensor | None, product_dtype: torch.dtype | None) -> Tensor:
+    """From the output of the encoder's embeddings to its `last_hidden_state`."""
     attended = attended_tokens(embedded, attention_mask)
     tokens, rows = packed_places(attended)
     # The softmax is faster in fp32, but training has to keep its result.
     softmax_dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else embedded.dtype
-    product_dtype = attention_dtype(encoder.get_input_embeddings().weight, softmax_dtype)
     repeats = -len(tokens) % _ROW_MULTIPLE if len(tokens) > 8 * _ROW_MULTIPLE else 0
     packing = _Packing(
         torch.cat([tokens, tokens[-1:].expand(repeats)]),
@@ -73,7 +79,7 @@ def fast_states(encoder: Any, embedded: Tensor, attention_mask: Tensor | None) -
     )
     states = packing.pack(embedded)
     for layer in encoder.encoder.layer:
-        heads = _attend(layer.attention.self, states, packing, product_dtype)
+        heads = _attend(layer.attention.self, states, packing, product_dtype or softmax_dtype)
         states = layer.attention.output(heads.to(softmax_dtype), states)
         states = layer.output(layer.intermediate(states), states)
     return packing.unpack(states)

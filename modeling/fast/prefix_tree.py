@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .ragged import length_mask
+from ..ragged import length_mask
 
 # Each number of nodes costs a compiled kernel, which stays in memory.
 _NODE_MULTIPLE = 8
