@@ -10,7 +10,7 @@ from torch.nn import functional
 from ..configuration.saved_format import IGNORED_LABEL
 from .label_rules import LabelRules
 from .ragged import length_mask, reverse, take, true_positions
-from .wide_chains import maximising_step, summing_step
+from .wide_chains import LogPartition, maximising_step, summing_step
 
 # Finite, because the gradient of a log-sum-exp over nothing but minus infinity is NaN.
 _FORBIDDEN = -1e9
@@ -54,8 +54,9 @@ class CRF(nn.Module):
         steps = steps + emissions.gather(2, states[..., None])[..., 0]  # [batch, length]
         path_score = steps.masked_fill(~mask, 0).sum(1) + end[take(states, last)[:, 0]]
 
-        in_pairs = emissions.is_cuda and self.num_states <= _FEW_STATES
-        log_partition = (log_partition_in_pairs if in_pairs else log_partition_in_steps)(potentials, lengths)
+        for_few_states = log_partition_in_pairs if emissions.is_cuda else log_partition_in_steps
+        way = for_few_states if self.num_states <= _FEW_STATES else log_partition_of_many_states
+        log_partition = way(potentials, lengths)
         return (log_partition - path_score).clamp(min=0).masked_fill(lengths == 0, 0)
 
     def marginals(self, emissions: Tensor, lengths: Tensor, rules: LabelRules) -> Tensor:
@@ -71,15 +72,9 @@ class CRF(nn.Module):
         return scores - scores.amax(2, keepdim=True)
 
     def _forward_backward(self, emissions: Tensor, lengths: Tensor, rules: LabelRules, best: bool) -> Tensor:
-        emissions, start, transitions, end = self._potentials(emissions, rules)
-        # The backward recursion is the forward one on the mirrored chain, so one loop runs both.
-        before, after = _messages(
-            torch.stack([emissions, reverse(emissions, lengths)]),
-            torch.stack([start, end])[:, None],
-            torch.stack([transitions, transitions.T]),
-            best,
-        )
-        through_states = before + emissions + reverse(after, lengths)
+        potentials = self._potentials(emissions, rules)
+        before, after = _both_messages(potentials, lengths, best)
+        through_states = before + potentials.emissions + after
         return _combine(torch.stack(through_states.split(self.num_labels, dim=2)), 0, best)
 
     def _potentials(self, emissions: Tensor, rules: LabelRules) -> _Potentials:
@@ -138,6 +133,26 @@ def log_partition_in_pairs(potentials: _Potentials, lengths: Tensor) -> Tensor:
         products, log_scale = products / scales, log_scale + scales.log().sum((1, 2, 3))
     total = ((start + emissions[:, 0]).exp()[:, :, None] * products[:, 0] * end.exp()).sum((1, 2))
     return (total.log() + log_scale).to(potentials.emissions.dtype)
+
+
+def log_partition_of_many_states(potentials: _Potentials, lengths: Tensor) -> Tensor:
+    """The same, where autograd would keep too much of each step."""
+    with torch.no_grad():
+        before, after = _both_messages(potentials, lengths, best=False)
+    return LogPartition.apply(*potentials, before, after, lengths)
+
+
+def _both_messages(potentials: _Potentials, lengths: Tensor, best: bool) -> tuple[Tensor, Tensor]:
+    """The score of the paths before and after each state, each [batch, length, states]."""
+    emissions, start, transitions, end = potentials
+    # The backward recursion is the forward one on the mirrored chain, so one loop runs both.
+    before, after = _messages(
+        torch.stack([emissions, reverse(emissions, lengths)]),
+        torch.stack([start, end])[:, None],
+        torch.stack([transitions, transitions.T]),
+        best,
+    )
+    return before, reverse(after, lengths)
 
 
 def _combine(scores: Tensor, dim: int, best: bool) -> Tensor:

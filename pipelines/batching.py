@@ -13,6 +13,7 @@ from ..configuration.saved_format import IGNORED_LABEL
 Item = TypeVar("Item")
 
 _LENGTH_MULTIPLE = 8
+_LOGITS_IN_BATCH = 2_500_000
 
 
 def chunked(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -26,6 +27,11 @@ def chunked(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> 
             chunk, spent = [], 0
     if chunk:
         yield chunk
+
+
+def within_logits_limit(tokens: int, config: Any) -> int:
+    """The padded size of a batch, made smaller where hundreds of labels would fill the memory."""
+    return min(tokens, _LOGITS_IN_BATCH // config.num_labels)
 
 
 def batches_by_length(lengths: Sequence[int], *, max_tokens: int, max_rows: int | None = None) -> Iterator[list[int]]:

@@ -10,7 +10,7 @@ from transformers import Pipeline
 from ..configuration.configuration_base import TASK_ALIASES
 from ..modeling.fast.fast_path import FastPath
 from ..modeling.fast.kernels import check_precision
-from .batching import batches_by_length, chunked, pad_rows
+from .batching import batches_by_length, chunked, pad_rows, within_logits_limit
 from .memory import release_free_memory, reuse_freed_blocks
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
@@ -89,7 +89,8 @@ class BatchedPipeline(Pipeline):
     def run_windows(self, windows: Iterable[Any], batch_size: int | None = None) -> Iterator[tuple[Any, np.ndarray]]:
         """Each window with its values, in order."""
         max_rows = batch_size or self._batch_size
-        max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
+        max_tokens = within_logits_limit(self.model.batch_tokens, self.model.config)
+        max_tokens *= 1 if self.device.type == "cpu" else 8
         for number, chunk in enumerate(chunked(windows, _TOKENS_SORTED_TOGETHER, _num_tokens)):
             if number:
                 release_free_memory()

@@ -37,6 +37,7 @@ _DEFAULTS = {
     "max_grad_norm": 1.0,
 }
 _CONTINUED_DEFAULTS = {"num_train_epochs": 10, "learning_rate": 5e-4}
+_MIN_STEPS_PER_EPOCH, _SMALLEST_DEV_THAT_CHOOSES = 10, 50
 _LM_OPTIONS = (
     "vocab_size",
     "directions",
@@ -111,6 +112,8 @@ def train_tagger(
     corpus_options = task.config_options(train)
     train = _with_capitals(train, case_noise)
     defaults = {**_DEFAULTS, **(_CONTINUED_DEFAULTS if base else {})}
+    if base and _new_labels(source, corpus_options):
+        defaults |= _schedule_for_new_labels(train, dev)
     arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
 
     set_seed(arguments.seed)
@@ -215,6 +218,13 @@ def _continued_tagger(source: Any, corpus_options: dict[str, Any], options: dict
 
 def _new_labels(source: Any, corpus_options: dict[str, Any]) -> set[str]:
     return set(corpus_options["id2label"].values()) - set(source.config.labels)
+
+
+def _schedule_for_new_labels(train: Dataset, dev: Dataset) -> dict[str, Any]:
+    """They take about a hundred steps to learn. A tiny dev set would often choose a model from before then."""
+    batch_size = min(max(len(train) // _MIN_STEPS_PER_EPOCH, 1), _DEFAULTS["per_device_train_batch_size"])
+    keeps_last = {"load_best_model_at_end": False} if len(dev) < _SMALLEST_DEV_THAT_CHOOSES else {}
+    return {"per_device_train_batch_size": batch_size, **keeps_last}
 
 
 def _fit_standardisation(model: Any, windows: list[EncodedWindow], embedder: Any) -> None:

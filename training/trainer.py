@@ -17,7 +17,7 @@ from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
 from ..modeling.fast.fast_path import training_twin
-from ..pipelines.batching import batches_by_length, pad_rows
+from ..pipelines.batching import batches_by_length, pad_rows, within_logits_limit
 from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
 from .arguments import OPTIMIZER_ARGUMENTS
@@ -105,7 +105,8 @@ class TaskTrainer(Trainer):
     def collate(self, rows: list[Example]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
         lengths = [len(row["input_ids"]) for row in rows]
-        max_tokens = self.model.training_tokens if self.args.use_cpu else len(rows) * max(lengths)
+        part_tokens = within_logits_limit(self.model.training_tokens, self.model.config)
+        max_tokens = part_tokens if self.args.use_cpu else len(rows) * max(lengths)
         parts = batches_by_length(lengths, max_tokens=max_tokens)
         return {"parts": [pad_rows([rows[row] for row in part], self.processing_class) for part in parts]}
 

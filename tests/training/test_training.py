@@ -2,6 +2,7 @@ import logging
 import math
 import struct
 import tracemalloc
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -218,3 +219,18 @@ def test_word_classes_are_for_chinese_and_name_their_package(tagger_options, fil
     tagger = charword.train_tagger(**options, word_classes=True, string_embeddings=False, output=tmp_path)
     assert charword.evaluate(tagger, files / "zh.dev")["f1"] > 0.8
     assert "pip install rjieba" in (tmp_path / "README.md").read_text("utf-8")
+
+
+def test_the_bundled_tagger_learns_a_new_type_and_keeps_the_others(tmp_path):
+    def sentences(drugs):
+        for name, place, drug in product(["Anna", "Omar", "Peter"], ["Oslo", "Lima"], drugs):
+            yield [name, "was", "given", drug, "in", place, "."], ["B-PER", "O", "O", "B-DRUG", "O", "B-LOC", "O"]
+            yield ["Roche", "makes", drug, "for", "German", "clinics"], ["B-ORG", "O", "B-DRUG", "O", "B-MISC", "O"]
+
+    corpus = list(sentences(["aspirin", "ibuprofen", "metformin", "codeine", "insulin", "warfarin"]))
+    tagger = charword.train_tagger(
+        base="en", train=toy.write_columns(tmp_path / "drugs", corpus), output=tmp_path / "out", save_strategy="no"
+    )
+    news = "Angela Merkel met French officials of the World Bank in New York, Reuters said."
+    assert toy.found(tagger(news)) == toy.found(charword.load("en")(news)) and len(tagger(news)) == 5
+    assert toy.found(tagger("Maria was given heparin in Boston.")) == [("PER", 0, 5), ("DRUG", 16, 23), ("LOC", 27, 33)]
