@@ -8,8 +8,9 @@ import torch
 from transformers import Pipeline
 
 from ..configuration.configuration_base import TASK_ALIASES
-from ..modeling.kernels import check_precision
-from .batching import batches_by_length, chunked, pad_rows
+from ..modeling.fast.fast_path import FastPath
+from ..modeling.fast.kernels import check_precision
+from .batching import batches_by_length, chunked, pad_rows, within_logits_limit
 from .memory import release_free_memory, reuse_freed_blocks
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
@@ -88,22 +89,22 @@ class BatchedPipeline(Pipeline):
     def run_windows(self, windows: Iterable[Any], batch_size: int | None = None) -> Iterator[tuple[Any, np.ndarray]]:
         """Each window with its values, in order."""
         max_rows = batch_size or self._batch_size
-        max_tokens = self.model.batch_tokens * (1 if self.device.type == "cpu" else 8)
+        max_tokens = within_logits_limit(self.model.batch_tokens, self.model.config)
+        max_tokens *= 1 if self.device.type == "cpu" else 8
         for number, chunk in enumerate(chunked(windows, _TOKENS_SORTED_TOGETHER, _num_tokens)):
             if number:
                 release_free_memory()
-            results = {}
+            if self.model.training:  # As it is when it comes straight from a Trainer.
+                self.model.eval()
+            results, fast_path = {}, FastPath(self.model, self.precision)
             for batch in batches_by_length(list(map(_num_tokens, chunk)), max_tokens=max_tokens, max_rows=max_rows):
                 rows = [chunk[index].inputs for index in batch]
-                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS))
+                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS), fast_path)
                 results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
             yield from ((window, results[index]) for index, window in enumerate(chunk))
 
-    def _infer(self, batch: dict[str, Any]) -> np.ndarray:
-        if self.model.training:  # As it is when it comes straight from a Trainer.
-            self.model.eval()
-        with self.model.precision(self.precision):
-            return self.forward(batch).numpy()
+    def _infer(self, batch: dict[str, Any], fast_path: FastPath) -> np.ndarray:
+        return fast_path.run(lambda model: self.forward(batch, model=model)).numpy()
 
 
 def _num_tokens(window: Any) -> int:

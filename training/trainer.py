@@ -16,7 +16,8 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
-from ..pipelines.batching import batches_by_length, pad_rows
+from ..modeling.fast.fast_path import training_twin
+from ..pipelines.batching import batches_by_length, pad_rows, within_logits_limit
 from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
 from .arguments import OPTIMIZER_ARGUMENTS
@@ -64,6 +65,7 @@ class TaskTrainer(Trainer):
         pretrained_parts: list[Any],
     ) -> None:
         task.check_fit(model.config, dev)
+        self.plain_model = model
         self.task = task
         self.folder = folder
         self.pretrained_parts = pretrained_parts
@@ -76,7 +78,7 @@ class TaskTrainer(Trainer):
         self._staging: Path | None = None
         self._scores_at_step: dict[int, dict[str, Any]] = {}
         super().__init__(
-            model,
+            training_twin(model),
             arguments,
             data_collator=self.collate,
             train_dataset=examples,
@@ -103,7 +105,8 @@ class TaskTrainer(Trainer):
     def collate(self, rows: list[Example]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
         lengths = [len(row["input_ids"]) for row in rows]
-        max_tokens = self.model.training_tokens if self.args.use_cpu else len(rows) * max(lengths)
+        part_tokens = within_logits_limit(self.model.training_tokens, self.model.config)
+        max_tokens = part_tokens if self.args.use_cpu else len(rows) * max(lengths)
         parts = batches_by_length(lengths, max_tokens=max_tokens)
         return {"parts": [pad_rows([rows[row] for row in part], self.processing_class) for part in parts]}
 
@@ -181,10 +184,8 @@ class TaskTrainer(Trainer):
 
     def _dev_scores(self) -> dict[str, Any]:
         release_free_memory()
-        # Mixed precision puts an autocast around `forward`, under which a card would not state the saved model's score.
-        model = copy.copy(self.model)
-        vars(model).pop("forward", None)
-        scores = self.task.score(load(model, self.processing_class), self.dev_windows, self.eval_dataset)
+        # The twin has an autocast around `forward`, under which a card would not state the saved model's score.
+        scores = self.task.score(load(self.plain_model, self.processing_class), self.dev_windows, self.eval_dataset)
         release_free_memory()
         return scores
 
