@@ -10,7 +10,6 @@ import torch
 from torch import nn
 
 from ..lstm import LSTM
-from ..word_aligned_attention import WordAlignedAttention
 from .fast_dropout import FastDropout
 from .fast_encoder import has_bert_layers, unpadded_forward
 from .fast_linear import FastLinear
@@ -83,7 +82,7 @@ def _twin(module: Any, fast_classes: dict[type, type], precision: str) -> Any:
     attention_dtype = torch.bfloat16 if precision != "fp32" and has_kernel("bf16") else None
     if type(module) in fast_classes:
         attributes["precision"] = precision
-    elif isinstance(module, WordAlignedAttention):
+    elif hasattr(type(module), "product_dtype"):
         attributes["product_dtype"] = attention_dtype
     elif has_bert_layers(module):
         attributes.setdefault("forward", partial(unpadded_forward, twin, attention_dtype))

@@ -112,7 +112,7 @@ def test_a_segmenter_is_never_substituted_or_imported_by_name(encoder, monkeypat
     with pytest.raises(ValueError, match=r"Unknown segmenter 'os\.system'"):
         WordAlignedTokenizer.from_encoder(encoder, segmenters=["os.system"])("text")
     monkeypatch.setitem(sys.modules, "rjieba", None)
-    segmenters._built_in.cache_clear()
+    monkeypatch.setattr(segmenters, "_loaded", {})
     with pytest.raises(ImportError, match="pip install rjieba"):
         WordAlignedTokenizer.from_encoder(encoder)("text")
 

@@ -39,6 +39,7 @@ def shared_run(files, encoder, lm, char_tagger, tmp_path_factory):
     )
     charword.tag_file(char_tagger, folder / "text", folder / "expected.jsonl")
     (folder / "tagged.jsonl").write_bytes((folder / "expected.jsonl").read_bytes()[:1000])  # As a crash leaves it
+    (folder / ".expected.jsonl.origin").rename(folder / ".tagged.jsonl.origin")
     jobs = commands(files, encoder, lm, 8)
     jobs["tag"] = ["tag", "--model", str(char_tagger), "--input", "text", "--output", "tagged.jsonl"]
     port = free_port()
