@@ -8,7 +8,7 @@ from typing import Any
 
 _EXPORTS = {
     # Importing this module also registers the classes with transformers' Auto classes.
-    "pipelines.loading": (
+    "inference.loading": (
         "BertWordAlignedConfig",
         "WordAlignedTokenizer",
         "BertWordAlignedModel",
@@ -25,20 +25,20 @@ _EXPORTS = {
     ),
     "tokenization.lexicon": ("Lexicon",),
     "tokenization.segmenters": ("register_segmenter",),
-    "training.bulk_embedding": ("embed_file",),
-    "training.bulk_tagging": ("tag_file",),
-    "training.corpora.reader": ("read_corpus",),
-    "training.corpora.sentences": ("ReadOptions",),
-    "training.corpora.summary": ("inspect_corpus",),
-    "training.corpora.text_files": ("InputError",),
-    "training.demo": ("demo",),
-    "training.evaluation": ("evaluate",),
-    "training.flair.conversion": ("convert",),
+    "inference.bulk_embedding": ("embed_file",),
+    "inference.bulk_tagging": ("tag_file",),
+    "corpora.reader": ("read_corpus",),
+    "corpora.sentences": ("ReadOptions",),
+    "corpora.summary": ("inspect_corpus",),
+    "corpora.text_files": ("InputError",),
+    "serving.demo": ("demo",),
+    "evaluation.scoring": ("evaluate",),
+    "conversion.flair.conversion": ("convert",),
     "training.language_model": ("train_lm",),
     "training.lexicons": ("distil_lexicon",),
-    "training.metrics": ("AnswerMetric", "ClassMetric", "EntityMetric"),
-    "training.onnx_export": ("export_onnx",),
-    "training.publishing": ("push",),
+    "evaluation.metrics": ("AnswerMetric", "ClassMetric", "EntityMetric"),
+    "conversion.onnx_export": ("export_onnx",),
+    "serving.publishing": ("push",),
     "training.tagger": ("train_tagger",),
     "training.word_aligned": ("train_word_aligned",),
 }

@@ -6,7 +6,7 @@ import sys
 from bench import Bench
 from inference_rows import flair_tagger
 
-from charword.training.corpora.text_files import MAX_CORPUS_CHARACTERS, MAX_LINE_CHARACTERS
+from charword.corpora.text_files import MAX_CORPUS_CHARACTERS, MAX_LINE_CHARACTERS
 
 _CHARWORD = [sys.executable, "-m", "charword"]
 

@@ -2,18 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from .documents import Span
 
 OUTSIDE = "O"
 _PREFIXES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
-
-
-class Span(NamedTuple):
-    """An entity over the items `start` to `end`, the end excluded."""
-
-    start: int
-    end: int
-    label: str
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..configuration.tag_schemes import OUTSIDE, Span, as_first, spans_from_tags, split_tag, tags_from_spans
+from ..configuration.documents import Span
+from ..configuration.tag_schemes import OUTSIDE, as_first, spans_from_tags, split_tag, tags_from_spans
 from ..tokenization.marks import ADDRESS, Mark
 from ..tokenization.plain_text import Text
 from .highlighting import Entities

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import corpora
 from datasets import Dataset
 from distillation import ENGLISH_TEACHER
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
@@ -17,6 +16,7 @@ from stages import Result, Stage, Workshop
 from tables import markdown
 
 import charword
+import corpora
 
 _KEPT = ("tokenizer.json", "tokenizer_config.json", "tokenizer_tables.json", "config.json")
 # They name code, which `push` writes afresh.

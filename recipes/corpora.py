@@ -7,8 +7,8 @@ from datasets import Dataset, concatenate_datasets
 from stages import Workshop
 
 import charword
-from charword.training.corpora.lm_text import text_lines
-from charword.training.corpora.splits import hold_out, without_rows_of
+from charword.corpora.lm_text import text_lines
+from charword.corpora.splits import hold_out, without_rows_of
 
 
 class Files(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import corpora
 import torch
 from datasets import Dataset, concatenate_datasets
 from name_swaps import with_other_names
@@ -15,6 +14,7 @@ from transformers import AutoModelForTokenClassification
 from vectors import FILE, LABELLED
 
 import charword
+import corpora
 
 ENGLISH_TEACHER = "dslim/bert-base-NER"
 CHINESE_TEACHER = "msra/plain/1"

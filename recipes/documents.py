@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, batched
 
-import corpora
 from stages import Result, Stage, Workshop
 from tables import markdown
 
 import charword
-from charword.configuration.tag_schemes import Span
-from charword.training.corpora.typed_text import TypedText, typed_texts
+import corpora
+from charword.configuration.documents import Span
+from charword.corpora.typed_text import TypedText, typed_texts
 from charword.training.tasks.tagging import raw_f1
 
 Texts = Sequence[TypedText]

@@ -7,10 +7,10 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import corpora
 from stages import Result, Stage, Workshop
 
 import charword
+import corpora
 from charword.tokenization.spelling import Speller
 
 _DEV_SHARE = 0.01

@@ -10,7 +10,6 @@ from fnmatch import filter as matching
 from pathlib import Path
 
 import bundling
-import corpora
 import distillation
 import documents
 import language_models
@@ -18,6 +17,8 @@ import string_table
 import vectors
 import word_aligned_grid
 from stages import Workshop, run_in_order
+
+import corpora
 
 _RECIPES = (language_models, vectors, distillation, bundling, documents, string_table, word_aligned_grid)
 STAGES = {name: stage for recipe in _RECIPES for name, stage in recipe.STAGES.items()}

@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import corpora
 from stages import Result, Workshop
 
 import charword
+import corpora
 
 
 def train_and_predict(

@@ -4,7 +4,6 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import corpora
 import numpy as np
 import torch
 from runs import main_score, train_and_predict
@@ -14,6 +13,7 @@ from typos import TYPO_RATES, with_typos
 from vectors import FILE
 
 import charword
+import corpora
 
 SEEDS = (1, 2, 3)
 _CHAR = {"config": {"character_features": "bilstm"}}

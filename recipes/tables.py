@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean, stdev
 
-import corpora
 import numpy as np
 from runs import main_score, test_tags
 from stages import Result, Workshop
 
 import charword
-from charword.configuration.tag_schemes import Span, spans_from_tags
+import corpora
+from charword.configuration.documents import Span
+from charword.configuration.tag_schemes import spans_from_tags
 
 _RESAMPLES = 2000
 

@@ -7,12 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import corpora
 import numpy as np
 import torch
 from stages import Result, Stage, Workshop
 from torch import nn
 from typos import TYPO_RATES, with_typos
+
+import corpora
 
 FILE, LABELLED = "vectors.txt", "model-labelled.jsonl"
 _COMPACT_SIZE, _COMPACT_WORDS = 16, 115_000

@@ -14,6 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.flair.conversion import convert
+    from ..conversion.flair.conversion import convert
 
     convert(arguments.files, arguments.output, with_whitespace=arguments.with_whitespace)

@@ -13,6 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.demo import demo
+    from ..serving.demo import demo
 
     demo(load_pipeline(arguments), title=arguments.model, **given(arguments, "host", "port"))

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.bulk_embedding import embed_to_file
+    from ..inference.bulk_embedding import embed_to_file
 
     texts = inputs(arguments)
     count = embed_to_file(load_pipeline(arguments, "feature-extraction"), texts, arguments.output)

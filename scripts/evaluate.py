@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.evaluation import evaluate
+    from ..evaluation.scoring import evaluate
 
     options = given(arguments, "exclude", "segmentations", "errors")
     scores = evaluate(load_pipeline(arguments), arguments.data, read_options=read_options(arguments), **options)

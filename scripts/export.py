@@ -11,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.onnx_export import export_onnx
+    from ..conversion.onnx_export import export_onnx
 
     export_onnx(arguments.model, arguments.output)

@@ -7,8 +7,8 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..training.bulk_input import Inputs
-    from ..training.corpora.sentences import ReadOptions
+    from ..corpora.sentences import ReadOptions
+    from ..inference.bulk_input import Inputs
 
 
 def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
@@ -43,7 +43,7 @@ def add_segmentations_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(arguments: argparse.Namespace) -> "ReadOptions":
-    from ..training.corpora.sentences import ReadOptions
+    from ..corpora.sentences import ReadOptions
 
     given: dict[str, Any] = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
     given["tag_names"] = tuple(given["tag_names"].split(",")) if given["tag_names"] else None
@@ -63,7 +63,7 @@ def add_text_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def inputs(arguments: argparse.Namespace) -> "Inputs":
-    from ..training.bulk_input import file_inputs, text_inputs
+    from ..inference.bulk_input import file_inputs, text_inputs
 
     if arguments.texts:
         if arguments.input:

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.corpora.summary import inspect_corpus
+    from ..corpora.summary import inspect_corpus
 
     summary = inspect_corpus(arguments.data, task=arguments.task, **dataclasses.asdict(read_options(arguments)))
     print(json.dumps(summary, ensure_ascii=False) if arguments.format == "json" else "\n".join(_lines(summary)))

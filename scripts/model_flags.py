@@ -14,6 +14,6 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, required: bool = Tru
 
 
 def load_pipeline(arguments: argparse.Namespace, task: str | None = None, device: Any = None) -> Any:
-    from ..pipelines.loading import load
+    from ..inference.loading import load
 
     return load(arguments.model, task=task, precision=arguments.precision, device=arguments.device or device)

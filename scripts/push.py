@@ -13,6 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.publishing import push
+    from ..serving.publishing import push
 
     print(push(arguments.model, arguments.repo_id, public=arguments.public, space=arguments.space))

@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..training.bulk_shares import Processes
-    from ..training.bulk_tagging import tag_to_file, write_tagged
-    from ..training.corpora.segmentation_files import SegmentationFiles
+    from ..corpora.segmentation_files import SegmentationFiles
+    from ..inference.bulk_shares import Processes
+    from ..inference.bulk_tagging import tag_to_file, write_tagged
 
     texts = inputs(arguments)
     if arguments.segmentations:

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from ..serving.publishing import check_token
 from .hardware import is_bf16_fast
-from .publishing import check_token
 from .run_folder import RunFolder
 
 # A checkpoint's optimiser brings these back, whatever a resumed run is told.

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from .corpora.text_files import InputError, TextFile
+from ..corpora.text_files import InputError, TextFile
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _FASTTEXT_VERSIONS = (11, 12)

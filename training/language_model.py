@@ -8,20 +8,20 @@ from typing import Any
 import torch
 from transformers import set_seed
 
+from ..corpora.lm_text import text_lines
+from ..corpora.reader import Data
+from ..corpora.sentences import ReadOptions
+from ..corpora.token_stream import TokenRange, TokenStream
+from ..inference.fingerprints import fingerprint, weight_bytes
+from ..inference.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained
 from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
-from ..pipelines.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained
 from ..tokenization.word_splitting import natural_unit
 from .arguments import OPTIMIZER_ARGUMENTS, training_arguments
-from .corpora.lm_text import text_lines
-from .corpora.reader import Data
-from .corpora.sentences import ReadOptions
-from .fingerprints import fingerprint, weight_bytes
 from .lm_loop import LMLoop
 from .reporting import Outcome, finish_run
 from .run_folder import RunFolder
 from .strokes import read_strokes
-from .token_stream import TokenRange, TokenStream
 
 logger = logging.getLogger(__name__)
 

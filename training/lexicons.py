@@ -11,16 +11,16 @@ from pathlib import Path
 from datasets import Dataset
 from tqdm.auto import tqdm
 
-from ..pipelines.loading import Location
+from ..corpora.lm_text import text_lines
+from ..corpora.reader import Data
+from ..corpora.segmentation_files import Files, SegmentationFiles
+from ..corpora.sentences import ReadOptions
+from ..corpora.text_files import InputError, TextFile
+from ..inference.loading import Location
 from ..tokenization.lexicon import Lexicon
 from ..tokenization.segmenter_adapters import Segmenter
 from ..tokenization.word_boundaries import cut_with
 from ..tokenization.word_sources import WordSources, names_file
-from .corpora.lm_text import text_lines
-from .corpora.reader import Data
-from .corpora.segmentation_files import Files, SegmentationFiles
-from .corpora.sentences import ReadOptions
-from .corpora.text_files import InputError, TextFile
 
 logger = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from torch.nn import functional
 from tqdm.auto import tqdm
 from transformers import TrainingArguments
 
-from .lm_scoring import score_tokens
+from ..corpora.token_stream import TokenRange
+from ..evaluation.lm_scoring import score_tokens
 from .run_folder import RunFolder
-from .token_stream import TokenRange
 from .trainer import stop_unless_finite
 
 logger = logging.getLogger(__name__)

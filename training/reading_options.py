@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
+from ..corpora.typed_text import typed_texts
 from ..tokenization.layout import Layout
-from .corpora.typed_text import typed_texts
 
 # A mark in fewer of a type's entities than this is a slip in labelling.
 _USUAL_SHARE = 0.01

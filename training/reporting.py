@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 from datasets import Dataset
 from transformers import TrainingArguments
 
+from ..corpora.hub_datasets import hub_id
+from ..corpora.reader import corpus_texts
+from ..inference.bundled import is_bundled
+from ..inference.loading import CharLMConfig, Location, load
 from ..model_cards.card import CARD_FILE, SCORE_TITLES, Example, RunReport, write_card
 from ..model_cards.examples import invented_inputs
-from ..pipelines.bundled import is_bundled
-from ..pipelines.loading import CharLMConfig, Location, load
+from ..serving.publishing import push_if_asked
+from ..serving.requirements import installed_segmenters, own_requirement
 from ..tokenization.segmenter_adapters import PACKAGES, install_command
-from .corpora.hub_datasets import hub_id
-from .corpora.reader import corpus_texts
-from .publishing import push_if_asked
-from .requirements import installed_segmenters, own_requirement
 
 _PURPOSES = {
     "token-classification": "A tagger",

@@ -13,7 +13,7 @@ from accelerate import PartialState
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from .fingerprints import changed_settings
+from ..inference.fingerprints import changed_settings
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from .corpora.text_files import InputError, TextFile
+from ..corpora.text_files import InputError, TextFile
 
 # The five classes as digits, as Rime's letters and as radicals. Unicode's own strokes collide with no other text.
 _STROKES = str.maketrans("12345hspnz一丨丿丶乙", "㇐㇑㇒㇔㇠" * 3)

@@ -10,14 +10,14 @@ import torch
 from datasets import Dataset, concatenate_datasets
 from transformers import set_seed
 
-from ..pipelines.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
+from ..corpora.reader import Data
+from ..corpora.sentences import ReadOptions
+from ..corpora.splits import read_splits
+from ..inference.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from ..pipelines.windows import EncodedWindow
 from ..tokenization.word_classes import WORD_CLASS_ROWS
 from .arguments import training_arguments
-from .corpora.reader import Data
-from .corpora.sentences import ReadOptions
-from .corpora.splits import read_splits
 from .inheritance import inherited_weights
 from .reporting import finish_run
 from .run_folder import RunFolder

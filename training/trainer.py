@@ -16,12 +16,12 @@ from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArg
 from transformers.trainer_utils import rotate_checkpoints
 
 from ..configuration.saved_format import IGNORED_LABEL
+from ..inference.fingerprints import fingerprint, weight_bytes
+from ..inference.loading import load
 from ..modeling.fast.fast_path import training_twin
 from ..pipelines.batching import batches_by_length, pad_rows, within_logits_limit
-from ..pipelines.loading import load
 from ..pipelines.memory import keeping_freed_memory, release_free_memory
 from .arguments import OPTIMIZER_ARGUMENTS
-from .fingerprints import fingerprint, weight_bytes
 from .reporting import Outcome
 from .run_folder import RunFolder
 from .sampling import LikeLengthSampler

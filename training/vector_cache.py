@@ -10,9 +10,9 @@ from accelerate import PartialState
 from huggingface_hub import cached_assets_path
 from tqdm.auto import tqdm
 
+from ..inference.fingerprints import fingerprint, weight_bytes
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.windows import EncodedWindow
-from .fingerprints import fingerprint, weight_bytes
 
 logger = logging.getLogger(__name__)
 

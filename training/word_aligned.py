@@ -7,14 +7,14 @@ from typing import Any
 from transformers import set_seed
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
-from ..pipelines.loading import Location, WordAlignedTokenizer, read_config
+from ..corpora.reader import Data, corpus_texts
+from ..corpora.segmentation_files import Files, SegmentationFiles
+from ..corpora.sentences import ReadOptions
+from ..corpora.splits import read_splits
+from ..inference.loading import Location, WordAlignedTokenizer, read_config
 from ..pipelines.pipeline_base import BatchedPipeline
 from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
-from .corpora.reader import Data, corpus_texts
-from .corpora.segmentation_files import Files, SegmentationFiles
-from .corpora.sentences import ReadOptions
-from .corpora.splits import read_splits
 from .hardware import limit_kernel_caches
 from .lexicons import word_list_lexicons
 from .reporting import finish_run

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..corpora.text_files import InputError, TextFile
 from .binary_vectors import read_binary_vectors
-from .corpora.text_files import InputError, TextFile
 
 
 def read_word_vectors(path: str | os.PathLike[str], limit: int | None = None) -> tuple[list[str], np.ndarray]:

@@ -13,7 +13,7 @@ import torch
 from onnx_runtime import needs_onnx
 
 import charword
-from charword.pipelines.loading import load_pretrained
+from charword.inference.loading import load_pretrained
 
 TAGGERS = ["word-aligned-tagger", "sentence-piece-tagger", "char-tagger", "stroke-tagger", "word-class-tagger"]
 WITH_RESULTS = [*TAGGERS, "word-aligned-classifier", "word-aligned-answerer"]

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
 import charword
-from charword.pipelines.loading import load_pretrained
+from charword.inference.loading import load_pretrained
 
 PACKAGE = Path(charword.__file__).parent
 

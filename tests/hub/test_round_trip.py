@@ -11,7 +11,7 @@ import toy
 import transformers
 
 import charword
-from charword.pipelines.loading import load_pretrained
+from charword.inference.loading import load_pretrained
 
 SUPPORT = Path(__file__).parents[1] / "support"
 CHINESE, ENGLISH = "王芳在北京大学读书", "Anna Lund visited New York"

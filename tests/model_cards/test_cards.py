@@ -7,7 +7,7 @@ from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 
 import charword
-from charword.training.corpora.hub_datasets import hub_id
+from charword.corpora.hub_datasets import hub_id
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from torch.nn import functional
 from transformers import DataCollatorForLanguageModeling
 
 from charword import CharLMConfig, CharLMForCausalLM, CharLMForTokenClassification, CharLMTokenizer
-from charword.pipelines.loading import load_pretrained
+from charword.inference.loading import load_pretrained
 
 TOKENIZER = CharLMTokenizer.from_symbols("abcdefghijklmnopqrstuvwxyz")
 TEXTS = ["ab cde f", "g", "hello big wide world", ""]

@@ -5,7 +5,7 @@ import toy
 from seqeval.metrics import f1_score
 
 import charword
-from charword.pipelines.loading import load_pretrained
+from charword.inference.loading import load_pretrained
 
 
 @pytest.mark.parametrize("length", [0, 40])

@@ -13,8 +13,8 @@ from awkward_text import AWKWARD_TEXTS, assert_indexes
 from hypothesis import given, settings
 
 import charword
-from charword.pipelines import loading
-from charword.pipelines.by_script import models_for
+from charword.inference import loading
+from charword.inference.by_script import models_for
 from charword.serving.page import build_page
 
 MIXED = "Helen Carter lives in Dublin. 李建国在南京工作。"
@@ -93,8 +93,8 @@ def test_rows_name_their_models_and_an_unknown_script_gets_one_warning(command):
 
 
 def test_python_warns_once_for_each_tagger(caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("charword.pipelines.by_script"), "handlers", [caplog.handler])
-    monkeypatch.setattr(logging.getLogger("charword.pipelines.by_script"), "propagate", False)
+    monkeypatch.setattr(logging.getLogger("charword.inference.by_script"), "handlers", [caplog.handler])
+    monkeypatch.setattr(logging.getLogger("charword.inference.by_script"), "propagate", False)
     tagger = charword.load()
     assert [tagger("Привет из Москвы"), tagger("Καλημέρα")] == [[], []]
     assert caplog.messages == ["No bundled model knows the script of 'Привет', so such text is left untagged."]

@@ -18,7 +18,7 @@ from typos import with_typos
 from word_aligned_grid import final_table
 
 import charword
-from charword.training.corpora.typed_text import typed_texts
+from charword.corpora.typed_text import typed_texts
 from charword.training.word_vectors import read_word_vectors
 
 RECIPES = Path(stages.__file__).parent

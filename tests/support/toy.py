@@ -4,7 +4,8 @@ import json
 import random
 import string
 
-from charword.configuration.tag_schemes import Span, tags_from_spans
+from charword.configuration.documents import Span
+from charword.configuration.tag_schemes import tags_from_spans
 
 CHINESE = {
     "PER": ["王芳", "李明", "张三丰", "陈小红", "Anna"],

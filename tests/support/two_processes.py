@@ -6,13 +6,13 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-import charword.training.bulk_shares
+import charword.inference.bulk_shares
 from charword.modeling.recurrent_lm import RecurrentLM
 from charword.pipelines.tagging_pipeline import TaggingPipeline
 from charword.scripts.main import main
 from charword.training.trainer import TaskTrainer
 
-charword.training.bulk_shares._COST_PER_PROCESS = 200
+charword.inference.bulk_shares._COST_PER_PROCESS = 200
 seen = defaultdict(list)
 
 

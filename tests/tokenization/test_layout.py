@@ -8,7 +8,7 @@ import pytest
 from awkward_text import AWKWARD_TEXTS
 from hypothesis import given, settings
 
-from charword.pipelines.by_script import models_for
+from charword.inference.by_script import models_for
 from charword.tokenization.layout import Layout
 from charword.tokenization.marks import find_marks
 

@@ -11,9 +11,9 @@ import toy
 from torch.nn import functional
 
 import charword
+from charword.inference.loading import load_pretrained
 from charword.modeling.recurrent_lm import RecurrentLM
 from charword.modeling.tagging_head import TaggingHead
-from charword.pipelines.loading import load_pretrained
 from charword.training import vector_cache
 from charword.training.strokes import read_strokes
 from charword.training.tasks.tagging import Tagging, label_set

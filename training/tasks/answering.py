@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
+from ...corpora.questions import NOT_FOUND
+from ...evaluation.metrics import AnswerMetric, is_exact_match
+from ...inference.loading import BertWordAlignedForQuestionAnswering
 from ...pipelines.answering_pipeline import encode_questions
-from ...pipelines.loading import BertWordAlignedForQuestionAnswering
 from ...pipelines.passages import Passage, by_input
 from ...tokenization.given_words import Segmentations
-from ..corpora.questions import NOT_FOUND
-from ..metrics import AnswerMetric, is_exact_match
 from .base import Example, Mistake, Task
 
 logger = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ import numpy as np
 from datasets import Dataset
 from tqdm.auto import tqdm
 
+from ...corpora.reader import corpus_texts
+from ...corpora.segmentation_files import SegmentationFiles
 from ...tokenization.given_words import Segmentations
-from ..corpora.reader import corpus_texts
-from ..corpora.segmentation_files import SegmentationFiles
 
 Example = dict[str, np.ndarray]
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from datasets import Dataset
 
-from ...pipelines.loading import BertWordAlignedForSequenceClassification
+from ...evaluation.metrics import ClassMetric
+from ...inference.loading import BertWordAlignedForSequenceClassification
 from ...pipelines.passages import Passage, by_input, encode_passages
 from ...tokenization.given_words import Segmentations
-from ..metrics import ClassMetric
 from .base import Example, Mistake, Task
 
 

@@ -8,14 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 from datasets import Dataset
 
+from ...configuration.documents import Span
 from ...configuration.saved_format import IGNORED_LABEL
-from ...configuration.tag_schemes import OUTSIDE, Span, bio_labels, marks_entities, split_tag
-from ...pipelines.loading import BertWordAlignedForTokenClassification
+from ...configuration.tag_schemes import OUTSIDE, bio_labels, marks_entities, split_tag
+from ...corpora.segmentation_files import SegmentationFiles
+from ...corpora.typed_text import TypedText, typed_texts
+from ...evaluation.metrics import EntityMetric, scored_spans, span_scores
+from ...inference.loading import BertWordAlignedForTokenClassification
 from ...pipelines.windows import EncodedWindow, encode_windows
 from ...tokenization.given_words import Segmentations
-from ..corpora.segmentation_files import SegmentationFiles
-from ..corpora.typed_text import TypedText, typed_texts
-from ..metrics import EntityMetric, scored_spans, span_scores
 from ..reading_options import reading_options
 from .base import Example, Mistake, Task
 

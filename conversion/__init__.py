@@ -1,0 +1,1 @@
+"""Flair's models in, and ONNX out."""

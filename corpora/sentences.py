@@ -1,0 +1,84 @@
+"""What every layout's parser takes and gives."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..configuration.documents import Span
+from .text_files import InputError
+
+LAYOUTS = ("columns", "conllu", "csv", "two-lines", "chunks", "json")
+
+Record = tuple[int, dict[str, Any]]
+"""A record with its line."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each overrides what the reader would work out by itself.
+
+    Args:
+        layout: One of `LAYOUTS`.
+        token_column: The name of a column or JSON field, or a column's number from 1 (from -1 at the end).
+        tag_column: The same, for the tags or spans.
+        text_column, pair_column, label_column: The same, for the texts to classify and their classes.
+        tag_names: The tags or classes that numbers stand for, where a corpus has numbers without names.
+    """
+
+    layout: str | None = None
+    encoding: str | None = None
+    token_column: str | int | None = None
+    tag_column: str | int | None = None
+    text_column: str | int | None = None
+    pair_column: str | int | None = None
+    label_column: str | int | None = None
+    tag_names: tuple[str, ...] | None = None
+
+
+class Sentence(NamedTuple):
+    """Has `tags` as they were written, or else `spans` over its tokens."""
+
+    tokens: list[str]
+    tags: list[str] | None
+    lines: list[int]
+    """The line of each token, or one line for them all."""
+    document: int = 0
+    spans: list[Span] | None = None
+
+    def line_of(self, token: int) -> int:
+        return self.lines[min(token, len(self.lines) - 1)]
+
+
+class Problem(NamedTuple):
+    line: int
+    kind: str
+    detail: str
+
+
+@dataclass
+class Reading:
+    """One corpus as it is being read, with all that was decided or mended on the way."""
+
+    name: str
+    options: ReadOptions
+    needs_tags: bool = True
+    found: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    counts_records: bool = False
+    """Whether positions are the numbers of records, as in a dataset, rather than of lines."""
+
+    def error(self, line: int | None, cause: str) -> InputError:
+        if line and self.counts_records:
+            return InputError(f"{self.name}, record {line}", None, cause)
+        return InputError(self.name, line, cause)
+
+
+def as_object(value: Any, line: int, reading: Reading) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise reading.error(line, f"expected a JSON object, but found {str(value)[:80]!r}.")
+    return value
+
+
+def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:
+    if len(tokens) != len(tags):
+        raise reading.error(line, f"has {len(tags)} tags for {len(tokens)} tokens.")
+    return Sentence(tokens, tags, [line])

@@ -1,0 +1,61 @@
+"""Scores a model on a corpus, through the same pipeline that serves it."""
+
+import logging
+from typing import Any
+
+from ..corpora.lm_text import text_lines
+from ..corpora.reader import Data, load_corpus
+from ..corpora.segmentation_files import Files, SegmentationFiles
+from ..corpora.sentences import ReadOptions
+from ..corpora.splits import without_rows_of
+from ..inference.loading import Location, load
+from ..pipelines.pipeline_base import BatchedPipeline
+from ..training.tasks.registry import TASKS
+from .lm_scoring import score_text
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(
+    model: Location | BatchedPipeline,
+    data: Data,
+    *,
+    read_options: ReadOptions | None = None,
+    exclude: Data | None = None,
+    segmentations: Files | None = None,
+    errors: int = 0,
+) -> dict[str, Any]:
+    """Score a saved model, or a pipeline from `load`. Of a dataset with several splits, `test` is the default.
+
+    The scores are those of `EntityMetric`, `ClassMetric` or `AnswerMetric`. Entities also get `raw_f1`, for which the
+    tokens are joined as people write them and tagged as any text is. A character LM gets `perplexity` and
+    `bits_per_character` on plain text, and the same by `directions`.
+
+    Args:
+        exclude: A corpus, such as the training set, whose texts are left out of the score.
+        segmentations: Files with the texts' words, from segmenters that ran elsewhere.
+        errors: Adds `errors`, that many mistakes, those of which the model was surest first. Each has `row`, `context`,
+            `expected`, `found` and `confidence`.
+    """
+    options = read_options or ReadOptions()
+    pipeline = model if isinstance(model, BatchedPipeline) else load(model)
+    if hasattr(pipeline.model, "decoders"):
+        if exclude is not None or segmentations or errors:
+            raise ValueError(
+                "A language model is scored on plain text, without --exclude, --errors or --segmentations."
+            )
+        return score_text(pipeline.model, pipeline.tokenizer, text_lines([data], options, "test"))
+    task = next((task for task in TASKS.values() if task.pipeline_task == pipeline.task), None)
+    if task is None:
+        raise ValueError("This model has neither a task's head nor a decoder, so there is nothing to score.")
+
+    corpus = load_corpus(data, options, "test", task.name).dataset
+    if exclude is not None:
+        size, corpus = len(corpus), without_rows_of(corpus, load_corpus(exclude, options, "train", task.name).dataset)
+        logger.info("%d of %d examples stand in the excluded corpus, and are not scored.", size - len(corpus), size)
+        if not len(corpus):
+            raise ValueError("Every example is excluded, so there is nothing to score.")
+    task.check_fit(pipeline.model.config, corpus)
+    given = SegmentationFiles(segmentations) if segmentations else None
+    scores = task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus, errors)
+    return scores | task.raw_scores(pipeline, corpus, given)

@@ -1,0 +1,1 @@
+"""Opens models for use, and runs them over files."""
