@@ -1,6 +1,5 @@
 """What the configs of both model families share: the tagging options, the format version and the saved code."""
 
-import inspect
 import os
 from dataclasses import fields
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, ClassVar
 
 from transformers import PreTrainedConfig
 
-from .remote_code import class_reference, export_code
+from .remote_code import class_reference, export_code, saved_name
 from .saved_format import FORMAT_VERSION, check_format_version
 
 TASK_ALIASES = {"ner": "token-classification", "sentiment-analysis": "text-classification"}
@@ -30,6 +29,7 @@ class _PipelinesByTask(dict[str, Any]):
 class CharwordConfig(PreTrainedConfig):
     """
     Args:
+        head: The name of a tagger's head.
         use_crf: Whether a tagger scores whole tag sequences with a CRF.
         crf_scheme: The CRF's own states, `"BIO"` or `"BIOES"`. Labels and logits are BIO either way.
         crf_constrained: Whether the CRF rules out ill-formed sequences, when the labels are BIO.
@@ -41,12 +41,13 @@ class CharwordConfig(PreTrainedConfig):
     # The module that defines the family's models, and for each of them the Auto classes that its weights serve.
     modeling_module: ClassVar[str]
     auto_classes: ClassVar[dict[str, dict[str, str]]]
-    # For each Auto class, the task and the `module.Class` of the pipeline that comes with it.
-    pipelines: ClassVar[dict[str, tuple[str, str]]] = {
-        "AutoModelForTokenClassification": ("token-classification", "tagging_pipeline.TaggingPipeline"),
+    # For each Auto class, the task, module and class of the pipeline that comes with it.
+    pipelines: ClassVar[dict[str, tuple[str, str, str]]] = {
+        "AutoModelForTokenClassification": ("token-classification", "..pipelines.tagging_pipeline", "TaggingPipeline"),
     }
 
     format_version: int = FORMAT_VERSION
+    head: str = "tags"
     use_crf: bool = True
     crf_scheme: str = "BIOES"
     crf_constrained: bool = True
@@ -89,8 +90,8 @@ class CharwordConfig(PreTrainedConfig):
     def tasks(cls, architecture: str) -> dict[str, dict[str, Any]]:
         """The pipelines that the model class of this name can run, in the form of `custom_pipelines`."""
         return {
-            task: {"impl": implementation, "pt": [auto_class]}
-            for auto_class, (task, implementation) in cls.pipelines.items()
+            task: {"impl": f"{saved_name(module)}.{name}", "pt": [auto_class]}
+            for auto_class, (task, module, name) in cls.pipelines.items()
             if auto_class in cls.auto_classes.get(architecture, {})
         }
 
@@ -106,15 +107,21 @@ class CharwordConfig(PreTrainedConfig):
             config_dict = {**config_dict, "custom_pipelines": _PipelinesByTask(config_dict["custom_pipelines"])}
         return super().from_dict(config_dict, **kwargs)
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
-        """Save the config with the code that loads its model where charword is not installed."""
-        architecture = self.architectures[0] if self.architectures else ""
+    def point_at(self, architecture: str) -> None:
+        """Have the Auto classes and `pipeline` find the saved code for the model class of this name."""
         served = self.auto_classes.get(architecture, {})
         self.auto_map = {
             "AutoConfig": class_reference(type(self)),
-            **{auto_class: f"{self.modeling_module}.{name}" for auto_class, name in served.items()},
+            **{auto_class: f"{saved_name(self.modeling_module)}.{name}" for auto_class, name in served.items()},
         }
         self.custom_pipelines = _PipelinesByTask(self.tasks(architecture))
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> None:
+        """Save the config with the code that loads its model where charword is not installed."""
+        architecture = self.architectures[0] if self.architectures else ""
+        if not architecture or architecture in self.auto_classes:  # A subclass has pointed at its own base.
+            self.point_at(architecture)
+        self.format_version = FORMAT_VERSION
         Path(save_directory).mkdir(parents=True, exist_ok=True)
-        export_code(inspect.getfile(type(self)), save_directory)
+        export_code(type(self), save_directory)
         super().save_pretrained(save_directory, push_to_hub=push_to_hub, **kwargs)

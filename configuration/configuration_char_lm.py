@@ -1,15 +1,9 @@
 """The config of a character language model, and of the tagger on top of it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from .configuration_base import CharwordConfig
-
-if TYPE_CHECKING:
-    # Never run. Saving and remote loading follow import lines, so these make the modules travel with the config.
-    from ..modeling.modeling_char_lm import CharLMModel  # noqa: F401
-    from ..pipelines.embedding_pipeline import EmbeddingPipeline  # noqa: F401
-    from ..pipelines.tagging_pipeline import TaggingPipeline  # noqa: F401
 
 
 class CharLMConfig(CharwordConfig):
@@ -28,6 +22,7 @@ class CharLMConfig(CharwordConfig):
         freeze_word_vectors: Whether a tagger leaves that table untrained.
         character_features: `"bilstm"` adds the last states of a small BiLSTM over each word's spelling. `"flair"`
             computes them exactly as Flair does, for converted taggers.
+        embedders: The names of further embedders, which a tagger stacks after those.
         tagger_input_size: If set, the stacked features are projected to this size.
         tagger_layers: Layers of the tagger's BiLSTM, which may be 0.
         word_dropout: The chance that all the features of a word are dropped.
@@ -37,8 +32,8 @@ class CharLMConfig(CharwordConfig):
     """
 
     model_type = "char-lm"
-    keys_to_ignore_at_inference: ClassVar = ["probabilities", "cache"]
-    modeling_module = "modeling_char_lm"
+    keys_to_ignore_at_inference: ClassVar = ["probabilities", "hidden_states"]
+    modeling_module = "..modeling.modeling_char_lm"
     auto_classes: ClassVar = {
         "CharLMModel": {"AutoModel": "CharLMModel"},
         "CharLMForCausalLM": {"AutoModel": "CharLMModel", "AutoModelForCausalLM": "CharLMForCausalLM"},
@@ -49,7 +44,7 @@ class CharLMConfig(CharwordConfig):
     }
     pipelines: ClassVar = {
         **CharwordConfig.pipelines,
-        "AutoModel": ("feature-extraction", "embedding_pipeline.EmbeddingPipeline"),
+        "AutoModel": ("feature-extraction", "..pipelines.embedding_pipeline", "EmbeddingPipeline"),
     }
 
     vocab_size: int = 256
@@ -72,6 +67,7 @@ class CharLMConfig(CharwordConfig):
     character_features: str | None = None
     character_embedding_size: int = 25
     character_hidden_size: int = 25
+    embedders: Sequence[str] = ()
     tagger_input_size: int | None = 384
     tagger_hidden_size: int = 256
     tagger_layers: int = 1
@@ -89,6 +85,16 @@ class CharLMConfig(CharwordConfig):
     def lm_vector_size(self) -> int:
         """The size of a contextual string embedding."""
         return len(self.directions) * self.state_size
+
+    @property
+    def embedder_names(self) -> list[str]:
+        """All that a tagger stacks, in order. Each is also the name under which its weights are saved."""
+        built_in = {
+            "standardisation": self.directions,
+            "word_vectors": self.word_vocab_size,
+            "character_features": self.character_features,
+        }
+        return [*(name for name, option in built_in.items() if option), *self.embedders]
 
     def check_options(self) -> None:
         super().check_options()

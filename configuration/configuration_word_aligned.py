@@ -3,19 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from transformers import AutoConfig
-from transformers.configuration_utils import SubConfigSpec
 
 from .configuration_base import CharwordConfig
-
-if TYPE_CHECKING:
-    # Never run. Saving and remote loading follow import lines, so these make the modules travel with the config.
-    from ..modeling.modeling_word_aligned import BertWordAlignedModel  # noqa: F401
-    from ..pipelines.answering_pipeline import AnsweringPipeline  # noqa: F401
-    from ..pipelines.classification_pipeline import ClassificationPipeline  # noqa: F401
-    from ..pipelines.tagging_pipeline import TaggingPipeline  # noqa: F401
 
 DEFAULT_SEGMENTERS = ("jieba", "icu", "news")
 _HEADS = ("ForTokenClassification", "ForSequenceClassification", "ForQuestionAnswering")
@@ -48,9 +40,9 @@ class BertWordAlignedConfig(CharwordConfig):
     """
 
     model_type = "bert-word-aligned"
-    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(AutoConfig, model_type="bert")}
+    sub_configs: ClassVar = {"encoder_config": AutoConfig}
     keys_to_ignore_at_inference: ClassVar = ["probabilities", "hidden_states", "attentions"]
-    modeling_module = "modeling_word_aligned"
+    modeling_module = "..modeling.modeling_word_aligned"
     auto_classes: ClassVar = {
         "BertWordAlignedModel": {"AutoModel": "BertWordAlignedModel"},
         **{
@@ -63,8 +55,12 @@ class BertWordAlignedConfig(CharwordConfig):
     }
     pipelines: ClassVar = {
         **CharwordConfig.pipelines,
-        "AutoModelForSequenceClassification": ("text-classification", "classification_pipeline.ClassificationPipeline"),
-        "AutoModelForQuestionAnswering": ("question-answering", "answering_pipeline.AnsweringPipeline"),
+        "AutoModelForSequenceClassification": (
+            "text-classification",
+            "..pipelines.classification_pipeline",
+            "ClassificationPipeline",
+        ),
+        "AutoModelForQuestionAnswering": ("question-answering", "..pipelines.answering_pipeline", "AnsweringPipeline"),
     }
 
     encoder_config: Any = None
@@ -79,6 +75,12 @@ class BertWordAlignedConfig(CharwordConfig):
     reads_pairs: bool | None = None
     has_unanswerable: bool = False
     initializer_range: float = 0.02
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.encoder_config is None or isinstance(self.encoder_config, dict):
+            self.encoder_config = AutoConfig.for_model(**{"model_type": "bert", **(self.encoder_config or {})})
+        self.encoder_config.name_or_path = ""  # It may be a folder on the trainer's machine.
+        super().__post_init__(**kwargs)
 
     @property
     def hidden_size(self) -> int:

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 IGNORED_LABEL = -100
 RULED_OUT_LOGIT = -1e4
 

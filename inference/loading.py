@@ -109,7 +109,7 @@ def load(
         raise ValueError("Pass the model's tokenizer too: `charword.load(model, tokenizer)`.")
     elif device is None:
         device = model.device
-    name = type(model).__name__
+    name = model.architecture
     tasks = model.config.tasks(name)
     if (task := task or next(iter(tasks), "token-classification")) not in tasks:
         raise ValueError(f"A {name} cannot do {task}. It does: {', '.join(tasks) or 'nothing, until it is trained'}.")

@@ -7,9 +7,10 @@ from types import ModuleType
 from typing import Any
 
 import torch
-from torch import Tensor
 
-from ..modeling.tagging_head import TaggerOutput
+from ..modeling.heads.head import TaggerOutput, best_spans
+from ..modeling.ragged import take
+from ..modeling.units import Units
 
 ONNX_FILE = "model.onnx"
 OUTPUT_NAMES = ["logits", "probabilities"]
@@ -37,10 +38,14 @@ class OnnxTagger:
         options.intra_op_num_threads = torch.get_num_threads()
         self._session = runtime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
-    def __call__(self, **inputs: Any) -> TaggerOutput:
+    def __call__(self, *, output_spans: bool = False, **inputs: Any) -> TaggerOutput:
         feed = {needed.name: inputs[needed.name].numpy() for needed in self._session.get_inputs()}
-        outputs: list[Tensor] = list(map(torch.from_numpy, self._session.run(OUTPUT_NAMES, feed)))
-        return TaggerOutput(logits=outputs[0], probabilities=outputs[1])
+        logits, probabilities = map(torch.from_numpy, self._session.run(OUTPUT_NAMES, feed))
+        if not output_spans:
+            return TaggerOutput(logits=logits, probabilities=probabilities)
+        units = Units.from_roles(inputs["token_roles"])
+        logits, probabilities = take(logits, units.first_tokens), take(probabilities, units.first_tokens)
+        return TaggerOutput(found=best_spans(logits, probabilities, units.counts, self.config.labels))
 
     def can_generate(self) -> bool:
         return False

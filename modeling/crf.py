@@ -42,6 +42,10 @@ class CRF(nn.Module):
         self.transitions = nn.Parameter(torch.zeros(self.num_states, self.num_states))
         self.end = nn.Parameter(torch.zeros(self.num_states))
 
+    def reset_parameters(self) -> None:
+        for scores in self.parameters():
+            nn.init.zeros_(scores)
+
     def negative_log_likelihood(self, emissions: Tensor, labels: Tensor, rules: LabelRules) -> Tensor:
         """The loss of each sequence, [batch]. The chain skips positions whose label is -100, wherever they are."""
         positions, lengths = true_positions(labels != IGNORED_LABEL)

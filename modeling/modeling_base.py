@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel
 
+from ..configuration.remote_code import own_class
 from .fast.fast_path import FastPath
 from .fast.kernels import check_precision
 
@@ -27,6 +28,15 @@ class CharwordPreTrainedModel(PreTrainedModel):
     def from_pretrained(cls, *args: Any, use_kernels: bool = False, **kwargs: Any) -> Any:
         """By default transformers would fetch and run kernels from the Hub on CUDA, and fail where it is offline."""
         return super().from_pretrained(*args, use_kernels=use_kernels, **kwargs)
+
+    @property
+    def architecture(self) -> str:
+        """The name of this class, or for a user's subclass that of its base."""
+        return own_class(type(self)).__name__
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        self.config.point_at(self.architecture)
+        super().save_pretrained(*args, **kwargs)
 
     @contextmanager
     def precision(self, precision: str) -> Iterator[None]:

@@ -6,17 +6,19 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import GenerationMixin, initialization
+from transformers import GenerationMixin
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ..configuration.configuration_char_lm import CharLMConfig
 from ..configuration.saved_format import IGNORED_LABEL
+from .embedders.all_embedders import Embedder
+from .heads.all_heads import Head
+from .heads.head import TaggerOutput
+from .lstm import BiLSTM, SharedDropout
 from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
 from .ragged import attended_tokens, length_mask, reverse, take, true_positions
 from .recurrent_lm import LSTMState, RecurrentLM
-from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
-from .word_features import BiLSTM, CharacterFeatures, SharedDropout, Standardisation
 
 
 @dataclass
@@ -100,13 +102,9 @@ class CharLMPreTrainedModel(CharwordPreTrainedModel):
             self.batch_tokens //= 2
 
     @torch.no_grad()
-    def _init_weights(self, module: nn.Module) -> None:
-        init_crf(module)
-        if isinstance(module, (nn.Embedding, nn.Linear, nn.LSTM)):
-            module.reset_parameters()  # PyTorch's defaults: transformers' own are made for deep transformers.
-        elif isinstance(module, Standardisation):
-            initialization.zeros_(module.mean)
-            initialization.ones_(module.scale)
+    def _init_weights(self, module: Any) -> None:
+        if hasattr(module, "reset_parameters"):  # PyTorch's defaults: transformers' own are made for deep transformers.
+            module.reset_parameters()
 
     def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError("To add characters to a character LM, use `charword train lm --base`.")
@@ -247,13 +245,9 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__(config)
         self.char_lm = CharLMModel(config)
-        self.standardisation = Standardisation(config.lm_vector_size) if config.directions else None
-        self.word_vectors = (
-            nn.Embedding(config.word_vocab_size, config.word_vector_size) if config.word_vocab_size else None
-        )
-        self.character_features = CharacterFeatures(config) if config.character_features else None
-        size = config.lm_vector_size + config.word_vector_size
-        size += 2 * config.character_hidden_size if config.character_features else 0
+        for name in config.embedder_names:
+            self.add_module(name, Embedder.named(name)(config))
+        size = sum(self.get_submodule(name).size for name in config.embedder_names)
 
         self.feature_dropout = nn.Sequential(
             SharedDropout(config.word_dropout, 2), SharedDropout(config.feature_dropout)
@@ -263,7 +257,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         sizes = [config.tagger_input_size or size, *[2 * config.tagger_hidden_size] * config.tagger_layers]
         self.layers = nn.ModuleList(BiLSTM(size, config.tagger_hidden_size) for size in sizes[:-1])
         self.output_dropout = SharedDropout(config.output_dropout)
-        self.head = TaggingHead(config, sizes[-1])
+        self.head = Head.named(config.head)(config, sizes[-1])
         self.post_init()
         self.apply_freezing()
 
@@ -276,7 +270,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
     def apply_freezing(self) -> None:
         """Follow `config.freeze_lm` and `config.freeze_word_vectors`."""
         self.char_lm.requires_grad_(not self.config.freeze_lm)
-        if self.word_vectors is not None:
+        if self.config.word_vocab_size:
             self.word_vectors.requires_grad_(not self.config.freeze_word_vectors)
 
     @in_chosen_precision
@@ -290,6 +284,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         labels: Tensor | None = None,
         lm_vectors: Tensor | None = None,
         output_probabilities: bool = False,
+        output_spans: bool = False,
         loss_only: bool = False,
     ) -> TaggerOutput:
         """
@@ -300,27 +295,26 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             lm_vectors: [batch, units, size], what `char_lm.embed` gives for these inputs, if it is already known.
             loss_only: Skips the decoding, which a training step does not need.
         """
-        if token_roles is None or (self.word_vectors is not None and word_vector_ids is None):
+        if token_roles is None or (self.config.word_vocab_size and word_vector_ids is None):
             raise ValueError("The tagger needs all the fields that its `CharLMTokenizer` gives.")
         units = Units.from_roles(token_roles)
-        features = []
-        if self.standardisation is not None:
-            is_spare = lm_vectors is None and not (
-                torch.compiler.is_compiling() or torch.is_grad_enabled() or torch.jit.is_tracing()
-            )
-            if lm_vectors is None:
-                lm_vectors = self.char_lm.embed(input_ids, attention_mask, token_roles)
-            features.append(self.standardisation(lm_vectors[:, : units.first_tokens.shape[1]], in_place=is_spare))
-        if self.word_vectors is not None and word_vector_ids is not None:
-            features.append(self.word_vectors(take(word_vector_ids, units.first_tokens)))
-        if self.character_features is not None:
-            features.append(self.character_features(input_ids, units))
+        inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "word_vector_ids": word_vector_ids}
+        if lm_vectors is not None:
+            inputs["lm_vectors"] = lm_vectors if torch.is_grad_enabled() else lm_vectors.clone()
+        elif self.config.directions:
+            inputs["lm_vectors"] = self.char_lm.embed(input_ids, attention_mask, token_roles)
+        features = [self.get_submodule(name)(inputs, units) for name in self.config.embedder_names]
 
-        states = self.feature_dropout(
-            torch.cat(features, dim=2) if features[1:] else features[0]
-        )  # [batch, units, size]
+        states = self.feature_dropout(torch.cat(features, 2) if features[1:] else features[0])  # [batch, units, size]
         if self.projection is not None:
             states = self.input_dropout(self.projection(states))
         for layer in self.layers:
             states = self.output_dropout(layer(states, units.counts))
-        return TaggerOutput(**self.head(states, units, labels, output_probabilities, loss_only))
+        return self.head(
+            states,
+            units,
+            labels,
+            output_probabilities=output_probabilities,
+            output_spans=output_spans,
+            loss_only=loss_only,
+        )

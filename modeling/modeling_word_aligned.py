@@ -11,9 +11,11 @@ from transformers.utils import can_return_tuple
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig, source_name
 from ..configuration.saved_format import RULED_OUT_LOGIT, TokenRole
+from .crf import CRF
+from .heads.all_heads import Head
+from .heads.head import TaggerOutput
 from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
 from .ragged import attended_tokens, take
-from .tagging_head import TaggerOutput, TaggingHead, init_crf
 from .units import Units
 from .word_aligned_attention import INITIAL_MAX_SHARE, MultiSourceAttention, WordAlignedAttention, WordPlaces
 
@@ -51,8 +53,9 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
-        init_crf(module)
-        if isinstance(module, WordAlignedAttention):
+        if isinstance(module, CRF):
+            module.reset_parameters()
+        elif isinstance(module, WordAlignedAttention):
             initialization.constant_(module.max_share, INITIAL_MAX_SHARE)
             if self.config.attention_init == "identity":
                 initialization.copy_(module.query_key_value.weight, torch.eye(self.config.hidden_size).repeat(3, 1))
@@ -132,7 +135,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
         self.dropout = nn.Dropout(config.dropout)
-        self.head = TaggingHead(config, config.hidden_size)
+        self.head = Head.named(config.head)(config, config.hidden_size)
         self.post_init()
 
     @in_chosen_precision
@@ -146,6 +149,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         token_roles: Tensor | None = None,
         labels: Tensor | None = None,
         output_probabilities: bool = False,
+        output_spans: bool = False,
         loss_only: bool = False,
         **kwargs: Any,
     ) -> TaggerOutput:
@@ -163,7 +167,14 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
             token_roles = attended_tokens(states, attention_mask).long() * TokenRole.WORD
         units = Units.from_roles(token_roles)
         features = self.dropout(take(states, units.first_tokens))
-        tagged = self.head(features, units, labels, output_probabilities, loss_only)
+        tagged = self.head(
+            features,
+            units,
+            labels,
+            output_probabilities=output_probabilities,
+            output_spans=output_spans,
+            loss_only=loss_only,
+        )
         return TaggerOutput(**tagged, hidden_states=encoded.hidden_states, attentions=encoded.attentions)
 
 

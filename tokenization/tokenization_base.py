@@ -1,6 +1,5 @@
 """What the tokenizers of both model families share: per-token fields of their own, and saving with their code."""
 
-import inspect
 import os
 import threading
 from collections.abc import Sequence
@@ -95,4 +94,4 @@ class CharwordTokenizer(TokenizersBackend):
 
     def _save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[str, ...]:
         saved = super()._save_pretrained(save_directory, *args, **kwargs)
-        return (*saved, *export_code(inspect.getfile(type(self)), save_directory))
+        return (*saved, *export_code(type(self), save_directory))

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from ..modeling.tagging_head import TaggingHead
+from ..modeling.heads.tag_head import TagHead
 
 
-def inherited_weights(head: TaggingHead, source: TaggingHead) -> dict[str, Tensor]:
+def inherited_weights(head: TagHead, source: TagHead) -> dict[str, Tensor]:
     """Weights for `head`, by their names in its model, with those of `source` for every label that both have."""
     weights = {name: value.clone() for name, value in head.state_dict().items()}
     known = source.state_dict()
@@ -21,7 +21,7 @@ def inherited_weights(head: TaggingHead, source: TaggingHead) -> dict[str, Tenso
     return {f"head.{name}": value for name, value in weights.items()}
 
 
-def _states(head: TaggingHead) -> list[tuple[str, bool]]:
+def _states(head: TagHead) -> list[tuple[str, bool]]:
     """Each row's label, and whether it stands for an entity's last unit."""
     copies = (False, True) if head.crf and head.crf.marks_ends else (False,)
     return [(label, is_last) for is_last in copies for label in head.config.labels]

@@ -185,7 +185,7 @@ def _new_tagger(
     model = CharLMForTokenClassification(CharLMConfig.from_options(**options))
     if string_embeddings:
         model.char_lm.load_state_dict(source.base_model.state_dict())
-    if model.word_vectors is not None:
+    if model.config.word_vocab_size:
         # At unit variance, they weigh as much as the LM's standardised features.
         table = torch.cat([torch.zeros_like(vectors[:1]), vectors / vectors.std().clamp(min=1e-8)])
         model.word_vectors.load_state_dict({"weight": table})

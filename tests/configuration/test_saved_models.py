@@ -15,7 +15,7 @@ PACKAGE = Path(charword.__file__).parent
 
 def test_travelling_modules_have_unique_names_and_need_only_transformers():
     folders = ("configuration", "tokenization", "modeling", "pipelines")
-    modules = [file for folder in folders for file in (PACKAGE / folder).glob("[!_]*.py")]
+    modules = [file for folder in folders for file in (PACKAGE / folder).rglob("[!_]*.py")]
     assert len({file.name for file in modules}) == len(modules)
     for file in modules:
         assert not re.search(r"^\s*(from|import) (charword|datasets|evaluate|accelerate)\b", file.read_text(), re.M)

@@ -12,8 +12,8 @@ from torch.nn import functional
 
 import charword
 from charword.inference.loading import load_pretrained
+from charword.modeling.heads.tag_head import TagHead
 from charword.modeling.recurrent_lm import RecurrentLM
-from charword.modeling.tagging_head import TaggingHead
 from charword.training import vector_cache
 from charword.training.strokes import read_strokes
 from charword.training.tasks.tagging import Tagging, label_set
@@ -22,7 +22,7 @@ from charword.training.tasks.tagging import Tagging, label_set
 @pytest.mark.parametrize("family", ["word_aligned", "tagger"])
 def test_mixed_precision_trains_in_bf16_and_scores_in_fp32(family, request, tmp_path):
     def record(module, inputs):
-        if isinstance(module, TaggingHead):
+        if isinstance(module, TagHead):
             seen.add((module.training, torch.is_autocast_enabled("cpu")))
 
     options = request.getfixturevalue(f"{family}_options") | {"bf16": True, "use_cpu": True, "output": tmp_path}

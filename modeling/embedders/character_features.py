@@ -1,72 +1,27 @@
-"""The layers of the BiLSTM tagger, from a word's stacked features to its state in context."""
+"""A vector from each word's spelling alone, learnt with the task (Lample et al., 2016)."""
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
-from ..configuration.configuration_char_lm import CharLMConfig
-from .lstm import LSTM
-from .ragged import length_mask, take
-from .units import Units
+from ...configuration.configuration_char_lm import CharLMConfig
+from ..lstm import BiLSTM
+from ..ragged import length_mask, take
+from ..units import Units
+from .embedder import Embedder
 
 
-class SharedDropout(nn.Module):
-    """Dropout on [batch, units, size] with one mask along `dim`: 1 drops features of a sentence, and 2 whole words."""
-
-    def __init__(self, probability: float, dim: int = 1) -> None:
-        super().__init__()
-        self.probability = probability
-        self.dim = dim
-
-    def forward(self, values: Tensor) -> Tensor:
-        if not self.training or not self.probability:
-            return values
-        return values * nn.functional.dropout(torch.ones_like(values.narrow(self.dim, 0, 1)), self.probability)
-
-
-class Standardisation(nn.Module):
-    """Shifts and scales each feature by fixed amounts. An LM's states differ widely in both, which slows learning."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.mean = nn.Buffer(torch.zeros(size))
-        self.scale = nn.Buffer(torch.ones(size))
-
-    def fit(self, vectors: Tensor) -> None:
-        """Give the features of `vectors` [count, size] a mean of 0 and a variance of about 1."""
-        variance, mean = torch.var_mean(vectors, dim=0, correction=0)
-        self.mean.copy_(mean)
-        self.scale.copy_((variance + 1e-4).rsqrt())
-
-    def forward(self, vectors: Tensor, *, in_place: bool = False) -> Tensor:
-        vectors = vectors.to(self.scale.dtype)
-        return torch.addcmul(-self.mean * self.scale, vectors, self.scale, out=vectors if in_place else None)
-
-
-class BiLSTM(nn.Module):
-    """Two one-way LSTMs on padded rows. A bidirectional one needs packed rows, which miss the fast CPU kernels."""
-
-    def __init__(self, input_size: int, hidden_size: int) -> None:
-        super().__init__()
-        self.rightward = LSTM(input_size, hidden_size)
-        self.leftward = LSTM(input_size, hidden_size)
-
-    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, length, input] to [batch, length, 2 × hidden]."""
-        leftward = self.leftward.outputs_at(inputs, lengths, backwards=True)
-        return torch.cat([self.rightward.outputs_at(inputs, lengths), leftward], dim=2)
-
-
-class CharacterFeatures(nn.Module):
-    """A vector from each word's spelling alone, learnt with the task (Lample et al., 2016)."""
-
+class CharacterFeatures(Embedder, name="character_features"):
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__()
+        self.size = 2 * config.character_hidden_size
         self.as_flair = config.character_features == "flair"
         self.embedding = nn.Embedding(config.vocab_size, config.character_embedding_size)
         self.lstm = BiLSTM(config.character_embedding_size, config.character_hidden_size)
 
-    def forward(self, input_ids: Tensor, units: Units) -> Tensor:
-        """[batch, units, 2 × hidden]."""
+    def forward(self, inputs: Mapping[str, Tensor], units: Units) -> Tensor:
+        input_ids = inputs["input_ids"]
         lengths = (units.last_tokens - units.first_tokens + 1).flatten()  # [batch × units]
         row_starts = input_ids.shape[1] * torch.arange(input_ids.shape[0], device=lengths.device)[:, None]
         firsts = (row_starts + units.first_tokens).flatten()

@@ -1,0 +1,1 @@
+"""What turns the units of a batch into features, for a tagger to stack."""

@@ -1,0 +1,6 @@
+"""Each line registers an embedder, and has it saved with models."""
+
+from .character_features import CharacterFeatures
+from .embedder import Embedder
+from .string_embeddings import StringEmbeddings
+from .word_vectors import WordVectors

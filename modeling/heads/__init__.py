@@ -1,0 +1,1 @@
+"""What turns features into a loss, and into scored spans."""

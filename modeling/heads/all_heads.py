@@ -1,0 +1,4 @@
+"""Each line registers a head, and has it saved with models."""
+
+from .head import Head
+from .tag_head import TagHead
