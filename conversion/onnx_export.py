@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from ..inference.loading import Location, load, load_pretrained
 from ..inference.onnx_tagger import ONNX_FILE, OUTPUT_NAMES, OnnxTagger, import_onnx_package
+from ..inference.output_folder import OutputFolder
 from ..pipelines.tagging_pipeline import TaggingPipeline
-from ..training.run_folder import RunFolder
 
 _TRACED_TEXTS = ["北京大学 in Oslo", "Anna"]
 # Other sizes than the traced ones, so that a size which was fixed in the graph shows.
@@ -37,7 +37,7 @@ def export_onnx(model: Location, output: Location) -> TaggingPipeline:
     The graph takes the tokenizer's fields, at any batch size and length, and gives `logits` and `probabilities`.
     """
     onnx, _ = map(import_onnx_package, ("onnx", "onnxruntime"))
-    folder = RunFolder(output)
+    folder = OutputFolder(output)
     tagger, tokenizer = load_pretrained(model)
     if not hasattr(tagger, "head"):
         raise ValueError(f"{model} is a {type(tagger).__name__}. Only taggers are exported.")

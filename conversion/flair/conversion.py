@@ -18,7 +18,7 @@ from ...inference.loading import (
     Location,
     load,
 )
-from ...training.run_folder import RunFolder
+from ...inference.output_folder import OutputFolder
 from .embeddings import (
     CharacterFeatures,
     Embedding,
@@ -48,7 +48,7 @@ def convert(files: Location | Sequence[Location], output: Location, *, with_whit
             recent Flair versions, which Flair itself reloads with `True`.
     """
     paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
-    folder = RunFolder(output)
+    folder = OutputFolder(output)
     checkpoints = [read_checkpoint(path) for path in paths]
     names = " and ".join(map(str, paths))
     try:
