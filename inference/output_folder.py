@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 logger = logging.getLogger(__name__)
 
 _MODEL_MARKER = "config.json"
-_MODEL_FILES = ("*.py", "*.safetensors", "*.onnx", "tokenizer*.json")
+_MODEL_FILES = ("charword_*.py", "*.safetensors", "*.onnx", "tokenizer*.json")
 
 
 class OutputFolder:
@@ -70,4 +70,8 @@ class OutputFolder:
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())  # Or a rename could reach the disk before the data does.
         for entry in sorted(self.staging.iterdir(), key=lambda entry: entry.name == _MODEL_MARKER):
-            entry.replace(self.path / entry.name)
+            target, replaced = self.path / entry.name, self.staging / "replaced"
+            if target.is_dir():  # A checkpoint that is written anew. Removed in place, it would be half for a while.
+                target.rename(replaced)
+            entry.replace(target)
+            shutil.rmtree(replaced, ignore_errors=True)

@@ -11,7 +11,7 @@ from ..configuration.configuration_base import TASK_ALIASES
 from ..modeling.fast.fast_path import FastPath
 from ..modeling.fast.kernels import check_precision
 from .batching import batches_by_length, chunked, pad_rows, within_logits_limit
-from .memory import release_free_memory, reuse_freed_blocks
+from .memory import release_free_memory
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
 _TOKENS_SORTED_TOGETHER = 200_000
@@ -34,7 +34,6 @@ class BatchedPipeline(Pipeline):
         """`precision` is `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster."""
         check_precision(precision)
         self.precision = precision
-        reuse_freed_blocks()
         super().__init__(*args, **kwargs)
         self.task: str = TASK_ALIASES.get(self.task, self.task)
 

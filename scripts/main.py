@@ -1,8 +1,6 @@
 """Parses the command line, runs a subcommand, and turns a user's mistake into one message."""
 
 import argparse
-import gc
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -23,6 +21,7 @@ from . import (
     train_tagger,
     train_word_aligned,
 )
+from .process_settings import set_up_process
 
 _COMMANDS = {
     "tag": tag,
@@ -36,9 +35,6 @@ _COMMANDS = {
     "demo": demo,
 }
 _TRAINING_COMMANDS = {"word-aligned": train_word_aligned, "lm": train_lm, "tagger": train_tagger}
-_QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-# At the default of 700, collecting takes a fifth of the time that importing transformers does.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _EXIT_MISTAKE, _EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 2, 130, 141
 
 
@@ -69,8 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif other_flags:
         parser.error(f"unrecognized arguments: {' '.join(other_flags)}")
 
-    _set_up_messages()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    set_up_process(training="trainer_flags" in arguments)
     try:
         status = arguments.run(arguments)
         sys.stdout.flush()
@@ -85,19 +80,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"charword: error: {error}", file=sys.stderr)
         return _EXIT_MISTAKE
     return status or 0
-
-
-def _set_up_messages() -> None:
-    """Show our own messages on standard error, without the libraries' reports on every load and save."""
-    from tqdm import tqdm
-
-    class AboveProgressBars(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            tqdm.write(self.format(record), file=sys.stderr)
-
-    logger = logging.getLogger("charword")
-    logger.handlers = [AboveProgressBars()]
-    logger.propagate = False  # Some segmenters give the root logger a handler.
-    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)  # One process reports.
-    for variable, value in _QUIET_LIBRARIES.items():  # Read when each is imported, which some commands never do.
-        os.environ.setdefault(variable, value)

@@ -12,7 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--train", required=True, nargs="+", metavar="DATA", help="text files, folders or Hub datasets")
     parser.add_argument("--dev", metavar="DATA", help="default: the end of the training text")
     add_training_arguments(parser)
-    parser.add_argument("--max-minutes", type=positive(float), metavar="N", help="a time budget (default: one pass)")
     parser.add_argument(
         "--base", metavar="MODEL", help="an LM to go on training, which gains the text's new characters"
     )

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     config = ("character_features", "freeze_lm", "tagger_hidden_size", "tagger_layers", "use_crf", "crf_scheme")
     train_tagger(
         **given(arguments, "lm", "base", "train", "dev", "output", "word_vectors", "max_word_vectors", "case_noise"),
-        **given(arguments, "word_classes"),
+        **given(arguments, "word_classes", "max_minutes"),
         **given(arguments, "string_embeddings", "lm_learning_rate", "crf_learning_rate", "language", "card_examples"),
         config=given(arguments, *config),
         read_options=read_options(arguments),

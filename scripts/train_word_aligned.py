@@ -3,6 +3,7 @@
 import argparse
 
 from .input_flags import add_segmentations_argument, add_task_argument, read_options
+from .process_settings import FEW_KERNELS, set_unless_set
 from .training_flags import add_supervised_arguments, given, trainer_arguments
 
 
@@ -31,10 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    set_unless_set(FEW_KERNELS)
     from ..training.lexicons import read_word_counts
     from ..training.word_aligned import train_word_aligned
 
-    options = given(arguments, "base", "train", "dev", "output", "task", "segmentations", "unit")
+    options = given(arguments, "base", "train", "dev", "output", "task", "segmentations", "unit", "max_minutes")
     options |= given(arguments, "head_learning_rate", "crf_learning_rate", "language", "card_examples")
     if arguments.segmenters is not None:
         names = ",".join(arguments.segmenters).split(",")

@@ -14,6 +14,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="where checkpoints and the model go; an unfinished run in this folder is resumed",
     )
+    parser.add_argument("--max-minutes", type=positive(float), metavar="N", help="a time budget")
     parser.add_argument("--language", metavar="CODE", help="for the model's card, such as en (Chinese is recognised)")
     parser.set_defaults(trainer_flags=[])
     parser.epilog = (

@@ -6,18 +6,20 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
+from ..modeling.fast.kernels import has_cuda_bf16, has_instructions
 from ..serving.publishing import check_token
-from .hardware import is_bf16_fast
 from .run_folder import RunFolder
 
-# A checkpoint's optimiser brings these back, whatever a resumed run is told.
-OPTIMIZER_ARGUMENTS = ("weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon")
+# Each would pass by the batches or the checkpoints on which resuming rests.
+_REFUSED_ARGUMENTS = ("auto_find_batch_size", "enable_jit_checkpoint", "train_sampling_strategy")
 
 
 def training_arguments(
     folder: RunFolder, defaults: Mapping[str, Any], given: Mapping[str, Any], *, recurrent: bool = False
 ) -> TrainingArguments:
     """The Trainer's arguments: those that the user gave, over a command's `defaults`, over ours."""
+    if refused := next(filter(given.get, _REFUSED_ARGUMENTS), None):
+        raise ValueError(f"Training forms its own batches and checkpoints, so it does not take {refused}.")
     use_cpu = given.get("use_cpu") or not torch.accelerator.is_available()
     # The best checkpoint can be kept only if saves and evaluations coincide, so one interval sets both.
     interval = given.get("save_steps") or given.get("eval_steps")
@@ -28,7 +30,7 @@ def training_arguments(
     ours = {
         "use_cpu": use_cpu,
         "fp16": fp16,
-        "bf16": is_bf16_fast(use_cpu=use_cpu) and not fp16,
+        "bf16": not fp16 and (has_instructions("bf16") if use_cpu else has_cuda_bf16()),  # Emulated, it is slower.
         "eval_strategy": strategy,
         "save_strategy": strategy,
         **({"eval_steps": interval, "save_steps": interval} if interval else {}),

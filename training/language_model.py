@@ -17,44 +17,32 @@ from ..inference.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer
 from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..tokenization.word_splitting import natural_unit
-from .arguments import OPTIMIZER_ARGUMENTS, training_arguments
-from .lm_loop import LMLoop
-from .reporting import Outcome, finish_run
+from .arguments import training_arguments
+from .lm_trainer import LMTrainer
+from .reporting import finish_run
 from .run_folder import RunFolder
+from .seeds import own_random_state
 from .strokes import read_strokes
 
 logger = logging.getLogger(__name__)
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "per_device_train_batch_size": 32,
     "learning_rate": 6e-3,
     "adam_beta2": 0.98,
     "warmup_steps": 0.02,
     "weight_decay": 0.01,
     "max_grad_norm": 0.5,
-    # 0 leaves these to the loop: one pass unless there is another budget, and a checkpoint every few minutes.
+    # 0 leaves these to `LMTrainer`: one pass unless there is another budget, and a checkpoint every few minutes.
     "num_train_epochs": 0,
     "save_steps": 0,
-    "eval_strategy": "no",
-    "load_best_model_at_end": False,
 }
+_LAST_MODEL_KEPT = {"load_best_model_at_end": False, "metric_for_best_model": None}
 _CONTINUED_LEARNING_RATE = 1e-3
 _SUPPORTED_ARGUMENTS = {
-    *_DEFAULTS.keys() - {"eval_strategy", "load_best_model_at_end"},
-    "max_steps",
-    "adam_beta1",
-    "adam_epsilon",
-    "seed",
-    "bf16",
-    "fp16",
-    "use_cpu",
-    "disable_tqdm",
-    "save_total_limit",
-    "resume_from_checkpoint",
-    "push_to_hub",
-    "hub_model_id",
-    "hub_private_repo",
-    "hub_token",
+    *_DEFAULTS,
+    *("max_steps", "adam_beta1", "adam_epsilon", "seed", "bf16", "fp16", "use_cpu", "disable_tqdm"),
+    *("save_total_limit", "resume_from_checkpoint", "push_to_hub", "hub_model_id", "hub_private_repo", "hub_token"),
 }
 # A symbol that is rarer than this is left to `<unk>`.
 _MIN_SYMBOL_SHARE = 2e-7
@@ -62,6 +50,7 @@ _DEV_SHARE, _MAX_HELD_OUT_TOKENS = 0.02, 500_000
 _MIN_TOKENS = 100
 
 
+@own_random_state()
 def train_lm(
     *,
     train: Data | Sequence[Data],
@@ -93,7 +82,7 @@ def train_lm(
         sequence_length: How many characters gradients flow back through. The state itself is carried on.
         case_noise: The share of lines put in lower case, and again of those put in upper case.
         language: Its code, such as `"en"`, for the card. Chinese is recognised.
-        trainer_arguments: Those of `transformers.TrainingArguments` that apply to this loop.
+        trainer_arguments: Those of `transformers.TrainingArguments` that apply to an LM.
     """
     if unsupported := trainer_arguments.keys() - _SUPPORTED_ARGUMENTS:
         raise ValueError(
@@ -102,7 +91,9 @@ def train_lm(
     if base and (config or strokes or unit):
         raise ValueError("An LM that is trained further keeps its sizes, unit and strokes, so they cannot be given.")
     folder, options = RunFolder(output), read_options or ReadOptions()
-    defaults = {**_DEFAULTS, "learning_rate": _CONTINUED_LEARNING_RATE} if base else _DEFAULTS
+    defaults = _DEFAULTS | _LAST_MODEL_KEPT | ({"learning_rate": _CONTINUED_LEARNING_RATE} if base else {})
+    if not trainer_arguments.get("save_steps"):
+        defaults |= {"save_strategy": "no", "eval_strategy": "no"}
     arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
     sources = train if isinstance(train, (list, tuple)) else [train]
     lines = text_lines(sources, options, "train")
@@ -136,27 +127,17 @@ def train_lm(
         else:
             sizes = {"vocab_size": len(tokenizer), "with_whitespace": bool(tokenizer.speller.separator)}
             model = CharLMForCausalLM(CharLMConfig.from_options(**{**sizes, **(config or {})}))
-        settings = {
-            "training data": (stream.fingerprint, len(train_text)),
-            "starting weights": fingerprint(weight_bytes(source)) if base else None,
-            "sequence_length": sequence_length,
-            **{name: getattr(model.config, name) for name in model.config.option_names()},
-            **{name: getattr(arguments, name) for name in ("seed", "per_device_train_batch_size", "world_size")},
-            **{name: getattr(arguments, name) for name in OPTIMIZER_ARGUMENTS},
-        }
-        loop = LMLoop(
+        outcome = LMTrainer(
             model,
             tokenizer,
             arguments,
-            folder,
+            folder=folder,
             train=train_text,
             dev=dev_text,
             sequence_length=sequence_length,
-            max_seconds=max_minutes and 60 * max_minutes,
-        )
-        loop.run(folder.resume_point(settings, arguments.resume_from_checkpoint))
-        folder.save_model(model, tokenizer)
-        outcome = Outcome(loop.report(dev_text), loop.progress.losses, loop.progress.step)
+            max_minutes=max_minutes,
+            starting_weights=fingerprint(weight_bytes(source)) if base else None,
+        ).run()
     return finish_run(arguments, outcome, base=base, train=sources, dev=dev, language=language)
 
 

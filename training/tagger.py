@@ -21,8 +21,9 @@ from .arguments import training_arguments
 from .inheritance import inherited_weights
 from .reporting import finish_run
 from .run_folder import RunFolder
+from .seeds import own_random_state
+from .task_trainer import TaskTrainer
 from .tasks.tagging import Tagging
-from .trainer import TaskTrainer
 from .vector_cache import with_lm_vectors
 from .word_vectors import read_word_vectors
 
@@ -56,6 +57,7 @@ _WINDOWS_FOR_STATISTICS = 1000
 _NOTABLE_UNKNOWN_SHARE = 0.005
 
 
+@own_random_state()
 def train_tagger(
     *,
     lm: Location | None = None,
@@ -72,6 +74,7 @@ def train_tagger(
     case_noise: float = 0.0,
     lm_learning_rate: float = 2e-4,
     crf_learning_rate: float = 1e-2,
+    max_minutes: float | None = None,
     language: str | None = None,
     card_examples: int = 0,
     **trainer_arguments: Any,
@@ -90,6 +93,7 @@ def train_tagger(
         case_noise: The share of sentences that are also learnt in capitals, as headlines are written.
         lm_learning_rate: For an LM that is not frozen.
         crf_learning_rate: For the CRF's transitions.
+        max_minutes: Ends training then, if the epochs or steps have not ended it.
         language: Its code, such as `"en"`, for the card. Chinese is recognised.
         card_examples: How many dev examples the card shows. By default it shows an invented one.
         trainer_arguments: Any of `transformers.TrainingArguments`.
@@ -132,7 +136,7 @@ def train_tagger(
             windows, dev_windows = with_lm_vectors(windows, embedder), with_lm_vectors(dev_windows, embedder)
         if not base:
             _fit_standardisation(model, windows, embedder)
-    outcome = TaskTrainer(
+    trainer = TaskTrainer(
         model,
         tokenizer,
         arguments,
@@ -141,9 +145,12 @@ def train_tagger(
         examples=task.labelled(windows, train, model.config),
         dev=dev,
         dev_windows=dev_windows,
+        max_minutes=max_minutes,
         pretrained_parts=[source, model.word_vectors if word_vectors else None],
         learning_rates={"head.crf.": crf_learning_rate, "char_lm.": lm_learning_rate},
-    ).run()
+    )
+    with folder.locked():
+        outcome = trainer.run()
     return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)
 
 

@@ -1,53 +1,43 @@
-"""The Trainer behind `train word-aligned` and `train tagger`."""
+"""What all training adds to transformers' Trainer: whole checkpoints, exact resuming and a time budget."""
 
 import copy
-import json
-import logging
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import numpy as np
 import torch
-from datasets import Dataset
-from torch import Tensor
-from transformers import PrinterCallback, ProgressCallback, Trainer, TrainingArguments
-from transformers.trainer_utils import rotate_checkpoints
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR, LRScheduler
+from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainingArguments
 
-from ..configuration.saved_format import IGNORED_LABEL
-from ..inference.fingerprints import fingerprint, weight_bytes
-from ..inference.loading import load
-from ..modeling.fast.fast_path import training_twin
-from ..pipelines.batching import batches_by_length, pad_rows, within_logits_limit
-from ..pipelines.memory import keeping_freed_memory, release_free_memory
-from .arguments import OPTIMIZER_ARGUMENTS
+from ..pipelines.memory import release_free_memory
+from .progress import Progress
 from .reporting import Outcome
 from .run_folder import RunFolder
-from .sampling import LikeLengthSampler
-from .tasks.base import Example, Task
-
-logger = logging.getLogger(__name__)
 
 # A resumed run must agree with its checkpoint on these. Any other argument takes effect from there on.
 _FIXED_ARGUMENTS = (
     # It would skip or repeat examples.
     *("seed", "data_seed", "train_batch_size", "gradient_accumulation_steps", "world_size", "dataloader_drop_last"),
     # The checkpoint's optimiser and scheduler would overrule them.
-    *(*OPTIMIZER_ARGUMENTS, "optim", "optim_args", "learning_rate"),
-    *("lr_scheduler_type", "lr_scheduler_kwargs", "warmup_steps"),
+    *("optim", "optim_args", "weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon"),
+    *("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs", "warmup_steps"),
     # So would its state, which also holds the best score so far.
     *("logging_steps", "eval_steps", "save_steps", "metric_for_best_model", "greater_is_better"),
 )
 _STEPS_BETWEEN_RELEASES = 50
 
 
-class TaskTrainer(Trainer):
-    """Adds learning rates by layer, batches of like length, dev scores from the pipeline, and safe checkpoints.
+class ResumableTrainer(Trainer, ABC):
+    """Trains `model` through `learner`, a module with the same weights under the same names.
+
+    A subclass gives its batches as `{"parts": [inputs, ...]}`, and their gradients are summed.
 
     Args:
-        learning_rates: By the prefix of a parameter's name. The first match counts, and else the Trainer's own rate.
-        pretrained_parts: The modules that were loaded and not drawn at random. A resumed run must start from the same.
+        progress: Sets a time budget, which the learning rate then follows.
     """
 
     def __init__(
@@ -56,102 +46,68 @@ class TaskTrainer(Trainer):
         tokenizer: Any,
         arguments: TrainingArguments,
         *,
-        task: Task,
+        learner: nn.Module,
         folder: RunFolder,
-        examples: list[Example],
-        dev: Dataset,
-        dev_windows: list[Any],
-        learning_rates: Mapping[str, float],
-        pretrained_parts: list[Any],
+        progress: Progress | None = None,
+        **datasets: Any,
     ) -> None:
-        task.check_fit(model.config, dev)
-        self.plain_model = model
-        self.task = task
-        self.folder = folder
-        self.pretrained_parts = pretrained_parts
-        self.dev_windows = dev_windows
-        self._mean_labels = fmean(np.count_nonzero(example[task.label_field] != IGNORED_LABEL) for example in examples)
-        self.learning_rates = learning_rates
-        # The Trainer would upload every checkpoint, to a public repository.
+        if progress and arguments.lr_scheduler_type != "linear":
+            raise ValueError("With a time budget the learning rate falls linearly, so it takes no lr_scheduler_type.")
+        self.plain_model, self.folder = model, folder
+        self.progress, self.has_own_schedule = progress or Progress(), progress is not None
         arguments = copy.copy(arguments)
-        arguments.push_to_hub = False
-        self._staging: Path | None = None
-        self._scores_at_step: dict[int, dict[str, Any]] = {}
-        super().__init__(
-            training_twin(model),
-            arguments,
-            data_collator=self.collate,
-            train_dataset=examples,
-            eval_dataset=dev,
-            processing_class=tokenizer,
-        )
-        self.remove_callback(PrinterCallback)
+        arguments.push_to_hub = False  # The Trainer would upload every checkpoint, to a public repository.
+        callbacks = [self.progress, _WholeCheckpoints(folder)]
+        super().__init__(learner, arguments, processing_class=tokenizer, callbacks=callbacks, **datasets)
+        self.remove_callback(PrinterCallback)  # Both print every log to standard output.
         self.remove_callback(ProgressCallback)
-        if not arguments.disable_tqdm:
-            self.add_callback(_ProgressBar)
+
+    @abstractmethod
+    def settings(self) -> Mapping[str, Any]:
+        """What a resumed run must share with its checkpoint, besides the model's options and the arguments."""
+
+    @abstractmethod
+    def dev_metrics(self) -> dict[str, float]:
+        """The scores to log in the course of training."""
+
+    @abstractmethod
+    def final_scores(self, step: int) -> dict[str, Any]:
+        """The dev scores of the model that is kept, which is that of `step`."""
+
+    def own_state(self) -> dict[str, Tensor]:
+        """What this process needs in order to resume, besides what the Trainer saves."""
+        return {"minutes": torch.tensor(self.progress.minutes)}
+
+    def load_own_state(self, state: Mapping[str, Tensor]) -> None:
+        self.progress.minutes = float(state["minutes"])
+
+    def _own_state_file(self, checkpoint: Path) -> Path:
+        return checkpoint / f"process_{self.args.process_index}.safetensors"
 
     def run(self) -> Outcome:
-        """Train, from the folder's last checkpoint if it has one, and leave the best model in the folder."""
-        with self.folder.locked():
-            checkpoint = self.folder.resume_point(self._settings(), self.args.resume_from_checkpoint)
-            with keeping_freed_memory():
-                self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
-            self.folder.save_model(self.model, self.processing_class)
-        kept = (self.args.load_best_model_at_end and self.state.best_global_step) or self.state.global_step
-        scores = self._scores_at_step.get(kept) or ({} if self.args.eval_strategy == "no" else self._dev_scores())
-        losses = [(entry["step"], entry["loss"]) for entry in self.state.log_history if "loss" in entry]
-        return Outcome(scores, losses, kept)
-
-    def collate(self, rows: list[Example]) -> dict[str, Any]:
-        """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
-        lengths = [len(row["input_ids"]) for row in rows]
-        part_tokens = within_logits_limit(self.model.training_tokens, self.model.config)
-        max_tokens = part_tokens if self.args.use_cpu else len(rows) * max(lengths)
-        parts = batches_by_length(lengths, max_tokens=max_tokens)
-        return {"parts": [pad_rows([rows[row] for row in part], self.processing_class) for part in parts]}
-
-    def _settings(self) -> dict[str, Any]:
-        config, speller = self.model.config.to_dict(), getattr(self.processing_class, "speller", None)
-        examples = (
-            example[name].tobytes() for example in self.train_dataset for name in example if name != "lm_vectors"
-        )
-        return {
-            "task": self.task.name,
-            "labels": self.model.config.labels,
-            "training data": fingerprint(examples),
-            "starting weights": fingerprint(weight_bytes(*self.pretrained_parts)),
-            "dev data": fingerprint([json.dumps(self.eval_dataset.to_dict()).encode()]),
-            "user dictionary": fingerprint(
-                word.encode() for word in getattr(self.processing_class, "user_dictionary", ())
-            ),
-            "words with vectors": fingerprint(word.encode() for word in speller.words) if speller else None,
-            **{name: config[name] for name in self.model.config.option_names()},
+        """Train, from the last checkpoint if there is one, and leave the best model in the folder, which is locked."""
+        config = self.plain_model.config
+        options = config.to_dict()
+        settings = {
+            **self.settings(),
+            **{name: options[name] for name in config.option_names()},
             **{name: getattr(self.args, name) for name in _FIXED_ARGUMENTS},
-            "learning rates of layers": self.learning_rates,
         }
+        if checkpoint := self.folder.resume_point(settings, self.args.resume_from_checkpoint):
+            self.load_own_state(load_file(self._own_state_file(checkpoint)))
+        self.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        self.folder.save_model(self.plain_model, self.processing_class)
+        kept = (self.args.load_best_model_at_end and self.state.best_global_step) or self.state.global_step
+        losses = [(entry["step"], entry["loss"]) for entry in self.state.log_history if "loss" in entry]
+        return Outcome(self.final_scores(kept), losses, kept)
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> LikeLengthSampler:
-        lengths = [len(example["input_ids"]) for example in self.train_dataset]
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        # The processes share one batch of like length, so none waits for another, and their number changes nothing.
-        return LikeLengthSampler(lengths, batch_size=self._train_batch_size * self.args.world_size, seed=seed)
-
-    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
-        if self.optimizer is None:
-            model = model or self.model
-            decayed = set(self.get_decay_parameter_names(model))
-            groups: dict[tuple[float, float], list[Tensor]] = {}
-            for name, parameter in model.named_parameters():
-                if parameter.requires_grad:
-                    rates = (rate for prefix, rate in self.learning_rates.items() if name.startswith(prefix))
-                    decay = self.args.weight_decay if name in decayed else 0.0
-                    groups.setdefault((next(rates, self.args.learning_rate), decay), []).append(parameter)
-            optimizer_class, options = self.get_optimizer_cls_and_kwargs(self.args, model)
-            self.optimizer: Any = optimizer_class(
-                [{"params": group, "lr": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
-                **options,
+    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> LRScheduler:
+        if self.has_own_schedule:
+            self.lr_scheduler = LambdaLR(
+                optimizer or self.optimizer,
+                lambda step: self.progress.rate_factor(step, num_training_steps, self.args.warmup_steps),
             )
-        return self.optimizer
+        return super().create_scheduler(num_training_steps, optimizer)
 
     def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Tensor:
         if self.state.global_step % _STEPS_BETWEEN_RELEASES == 0:
@@ -161,65 +117,36 @@ class TaskTrainer(Trainer):
         with self.accelerator.no_sync(model):
             losses = [step(model, part) for part in parts]
         loss = sum(losses, step(model, last_part))
-        stop_unless_finite(loss, self.state.global_step + 1)
+        if not math.isfinite(loss):
+            raise FloatingPointError(
+                f"The loss became {loss.item()} at step {self.state.global_step + 1}, so training stopped. Checkpoints "
+                "from before then are kept. Try a lower learning rate, with another output folder."
+            )
         return loss
 
-    def compute_loss(self, model: Any, inputs: dict[str, Tensor], **kwargs: Any) -> Tensor:
-        """Every label weighs the same. A mean over each batch would favour words in batches of short sentences."""
-        num_labels = (inputs[self.task.label_field] != IGNORED_LABEL).sum()
-        share = num_labels / (self._mean_labels * self._train_batch_size)
-        return super().compute_loss(model, {**inputs, **self.task.training_options}, **kwargs) * share
-
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
-        """Score the dev set as `charword evaluate` will: by whole examples, however they are windowed."""
-        scores = self._scores_at_step[self.state.global_step] = self._dev_scores()
-        main = self.task.main_score(self.model.config)
-        metrics = {f"eval_{name}": value for name, value in scores.items() if isinstance(value, float)}
-        metrics["eval_score"] = scores[main]
-        if self.is_world_process_zero():
-            logger.info("Epoch %.3g: dev %s %.2f", self.state.epoch or 0, main.replace("f1", "F1"), 100 * scores[main])
+        metrics = {f"eval_{name}": value for name, value in self.dev_metrics().items()}
         self.log(dict(metrics))
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
-    def _dev_scores(self) -> dict[str, Any]:
-        release_free_memory()
-        # The twin has an autocast around `forward`, under which a card would not state the saved model's score.
-        scores = self.task.score(load(self.plain_model, self.processing_class), self.dev_windows, self.eval_dataset)
-        release_free_memory()
-        return scores
-
-    def _get_output_dir(self, trial: Any) -> str:
-        return str(self._staging or self.folder.path)
-
-    def _save_checkpoint(self, model: Any, trial: Any) -> None:
-        """The Trainer writes in place, where a crash would leave half a checkpoint to be resumed from."""
-        best = self.folder.path / f"checkpoint-{self.state.best_global_step}"
-        with self.folder.new_checkpoint(self.state.global_step) as checkpoint:
-            self._staging = checkpoint.parent
-            try:
-                super()._save_checkpoint(model, trial)
-            finally:
-                self._staging = None
-            if self.state.best_global_step == self.state.global_step or best.exists():
-                self.state.best_model_checkpoint = str(best)
-            if self.args.should_save:
-                self.state.save_to_json(checkpoint / "trainer_state.json")
+    def save_model(self, output_dir: str, **kwargs: Any) -> None:
+        """Each checkpoint is a complete model, whatever the learner is."""
+        Path(output_dir).mkdir(exist_ok=True)
+        save_file(self.own_state(), self._own_state_file(Path(output_dir)))
         if self.args.should_save:
-            rotate_checkpoints(self.args.output_dir, self.args.save_total_limit, self.state.best_model_checkpoint)
+            self.plain_model.save_pretrained(output_dir)
+            self.processing_class.save_pretrained(output_dir)
 
 
-def stop_unless_finite(loss: Tensor, step: int) -> None:
-    if not loss.isfinite():
-        raise FloatingPointError(
-            f"The loss became {loss.item()} at step {step}, so training stopped. Checkpoints from before then are "
-            "kept. Try a lower learning rate, with another output folder."
-        )
+class _WholeCheckpoints(TrainerCallback):
+    """The Trainer writes in place, where a crash would leave half a checkpoint. So it is given a folder aside."""
 
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
 
-class _ProgressBar(ProgressCallback):
-    """Shows the loss beside the bar, where the stock one prints every log to standard output."""
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        args.output_dir = str(self.folder.staging)  # Only now, when the callbacks that keep logs have opened them
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
-        if self.training_bar is not None and "loss" in logs:
-            self.training_bar.set_postfix(loss=f"{logs['loss']:.3g}", refresh=False)
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.folder.keep_checkpoint(state, args.save_total_limit)

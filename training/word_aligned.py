@@ -15,12 +15,12 @@ from ..inference.loading import Location, WordAlignedTokenizer, read_config
 from ..pipelines.pipeline_base import BatchedPipeline
 from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
-from .hardware import limit_kernel_caches
 from .lexicons import word_list_lexicons
 from .reporting import finish_run
 from .run_folder import RunFolder
+from .seeds import own_random_state
+from .task_trainer import TaskTrainer
 from .tasks.registry import TASKS
-from .trainer import TaskTrainer
 
 _DEFAULTS = {"learning_rate": 4e-5, "warmup_steps": 0.1, "weight_decay": 0.01}
 _LARGE_CORPUS = 20_000
@@ -28,6 +28,7 @@ _MIN_STEPS, _MAX_EPOCHS = 400, 10
 _ROWS_SAMPLED = 2000
 
 
+@own_random_state()
 def train_word_aligned(
     *,
     base: Location = "google-bert/bert-base-chinese",
@@ -43,6 +44,7 @@ def train_word_aligned(
     config: dict[str, Any] | None = None,
     head_learning_rate: float = 3e-4,
     crf_learning_rate: float = 1e-2,
+    max_minutes: float | None = None,
     language: str | None = None,
     card_examples: int = 0,
     **trainer_arguments: Any,
@@ -59,11 +61,11 @@ def train_word_aligned(
         config: Options of `BertWordAlignedConfig`, such as `{"use_crf": False}`.
         head_learning_rate: For the layers above the encoder, which start from nothing.
         crf_learning_rate: For the CRF's transitions, which hardly move at the encoder's rate.
+        max_minutes: Ends training then, if the epochs or steps have not ended it.
         language: Its code, such as `"en"`, for the card. Chinese is recognised.
         card_examples: How many dev examples the card shows. By default it shows an invented one.
         trainer_arguments: Any of `transformers.TrainingArguments`. Its `learning_rate` is the encoder's.
     """
-    limit_kernel_caches()
     folder = RunFolder(output)
     read_config(base)
     given = SegmentationFiles(segmentations) if segmentations else None
@@ -91,7 +93,7 @@ def train_word_aligned(
     set_seed(arguments.seed)
     options = {**kind.config_options(train), **config}
     model = kind.word_aligned_model.from_encoder(base, segmenters=tokenizer.segmenters, **options)
-    outcome = TaskTrainer(
+    trainer = TaskTrainer(
         model,
         tokenizer,
         arguments,
@@ -100,13 +102,16 @@ def train_word_aligned(
         examples=kind.labelled(windows, train, model.config),
         dev=dev,
         dev_windows=dev_windows,
+        max_minutes=max_minutes,
         pretrained_parts=[model.word_aligned.encoder],
         learning_rates={
             "head.crf.": crf_learning_rate,
             "word_aligned.encoder.": arguments.learning_rate,
             "": head_learning_rate,
         },
-    ).run()
+    )
+    with folder.locked():
+        outcome = trainer.run()
     return finish_run(arguments, outcome, **named, language=language, dev_set=dev, num_examples=card_examples)
 
 

@@ -10,7 +10,7 @@ import charword.inference.bulk_shares
 from charword.modeling.recurrent_lm import RecurrentLM
 from charword.pipelines.tagging_pipeline import TaggingPipeline
 from charword.scripts.main import main
-from charword.training.trainer import TaskTrainer
+from charword.training.task_trainer import TaskTrainer
 
 charword.inference.bulk_shares._COST_PER_PROCESS = 200
 seen = defaultdict(list)

@@ -55,8 +55,8 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
     with pytest.raises(FileExistsError, match="already holds a model"):
         train(tmp_path / "done")
 
-    (tmp_path / "crf.py").write_text("mine")
-    with pytest.raises(FileExistsError, match=r"holds crf\.py"):
+    (tmp_path / "model.safetensors").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"holds model\.safetensors"):
         train(tmp_path)
 
     shutil.copytree(tmp_path / "done/checkpoint-10", tmp_path / "unfinished/checkpoint-10")

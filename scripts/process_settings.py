@@ -1,0 +1,46 @@
+"""What the command sets for its whole process. The library itself sets nothing of the kind."""
+
+import ctypes
+import gc
+import logging
+import os
+import platform
+import sys
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # The options of glibc's `mallopt`
+_REUSE_BLOCKS = {_MMAP_THRESHOLD: 32 * 2**20, _TRIM_THRESHOLD: 64 * 2**20}
+# A training step frees and retakes a gigabyte, and fresh pages would cost a fifth of its time.
+_KEEP_ALL_BLOCKS = {_MMAP_MAX: 0, _TRIM_THRESHOLD: -1}
+_QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+# oneDNN keeps a thousand compiled kernels, one for each shape. For an encoder's training they take a gigabyte.
+FEW_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+# At the default of 700, collecting takes a fifth of the time that importing transformers does.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
+
+def set_up_process(*, training: bool) -> None:
+    _show_own_messages()
+    set_unless_set(_QUIET_LIBRARIES)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in (_KEEP_ALL_BLOCKS if training else _REUSE_BLOCKS).items():
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def set_unless_set(variables: dict[str, str]) -> None:
+    """A library reads its variables when it is imported or first runs, so this comes before then."""
+    for name, value in variables.items():
+        os.environ.setdefault(name, value)
+
+
+def _show_own_messages() -> None:
+    from tqdm import tqdm
+
+    class AboveProgressBars(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            tqdm.write(self.format(record), file=sys.stderr)
+
+    logger = logging.getLogger("charword")
+    logger.handlers = [AboveProgressBars()]
+    logger.propagate = False  # Some segmenters give the root logger a handler.
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)  # One process reports.
