@@ -28,7 +28,7 @@ _EXPORTS = {
     "inference.bulk_embedding": ("embed_file",),
     "inference.bulk_tagging": ("tag_file",),
     "corpora.reader": ("read_corpus",),
-    "corpora.sentences": ("ReadOptions",),
+    "corpora.reading": ("ReadOptions",),
     "corpora.summary": ("inspect_corpus",),
     "corpora.text_files": ("InputError",),
     "serving.demo": ("demo",),

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..configuration.tag_schemes import OUTSIDE, split_tag
 from . import field_names
+from .reading import Reading
 from .rows import MAX_TITLE_ROWS, Row
-from .sentences import Reading
 from .tags import BRACKET_TAG, entity_tag, mostly_entity_tags
 
 _CONLLU_NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]

@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 from ..configuration.tag_schemes import OUTSIDE
 from .column_roles import Columns, choose_columns, find_header
+from .reading import Problem, Reading, Sentence, paired
 from .rows import SAMPLE_LINES, Row, split_on_spaces
-from .sentences import Problem, Reading, Sentence, paired
 from .tags import entity_tag
 
 _DOCUMENT_START = "-DOCSTART-"

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import chain
 
 from . import field_names
+from .reading import Problem, Reading, Record
 from .rows import MAX_TITLE_ROWS, Row, csv_delimiter, csv_rows, unquoted
-from .sentences import Problem, Reading, Record
 
 _KNOWN_NAMES = {
     *field_names.CLASS,

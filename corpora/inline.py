@@ -7,8 +7,8 @@ from itertools import accumulate
 from ..configuration.documents import Span
 from ..configuration.tag_schemes import OUTSIDE
 from ..tokenization.word_splitting import natural_unit
+from .reading import Reading, Sentence, paired
 from .rows import SAMPLE_LINES, split_on_spaces
-from .sentences import Reading, Sentence, paired
 from .tags import entity_tag
 
 # People's Daily brackets compounds, as in `[中央/n 电台/n]nt`. Their words keep their own tags.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import field_names
-from .sentences import Reading
+from .reading import Reading
 
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*".*"\s*,)')
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")

@@ -11,7 +11,7 @@ from datasets import Dataset
 from ..tokenization.given_words import spelling
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
-from .sentences import Problem, Reading, Record, as_object
+from .reading import Problem, Reading, Record, as_object
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(\.0*)?")
 _FRACTION = re.compile(r"[-+]?\d*\.\d+")

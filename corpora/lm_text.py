@@ -10,7 +10,7 @@ from . import field_names
 from .hub_datasets import find_dataset, is_saved_dataset, is_text_file
 from .json_lines import text_field
 from .reader import Data
-from .sentences import ReadOptions
+from .reading import ReadOptions
 from .text_files import InputError, TextFile
 
 # A longer line is read as several, so that memory does not depend on how a file is wrapped.

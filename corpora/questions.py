@@ -10,7 +10,7 @@ from datasets import Dataset, Features, List, Value
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
 from .columns import is_list, list_items
-from .sentences import Problem, Reading, as_object
+from .reading import Problem, Reading, as_object
 
 NESTING_FIELDS = ("data", "paragraphs", "qas")
 NOT_FOUND = -1

@@ -16,9 +16,9 @@ from .inline import looks_like_chunks, looks_like_two_lines, read_chunks, read_t
 from .json_lines import json_records, looks_like_json
 from .labelled_texts import labelled_dataset
 from .questions import question_dataset
+from .reading import LAYOUTS, Reading, ReadOptions, Sentence
 from .records import read_records
 from .rows import SAMPLE_LINES, column_rows, csv_delimiter, csv_rows
-from .sentences import LAYOUTS, Reading, ReadOptions, Sentence
 from .tagged import TAGGED_SCHEMA, tagged_dataset
 from .task_detection import task_of_options, task_of_records, task_of_table
 from .text_files import MAX_CORPUS_CHARACTERS, TextFile

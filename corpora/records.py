@@ -10,7 +10,7 @@ from ..configuration.documents import Span
 from ..configuration.tag_schemes import OUTSIDE
 from . import field_names
 from .annotations import Annotation, is_unreviewed, parse_spans
-from .sentences import Problem, Reading, Record, Sentence, as_object, paired
+from .reading import Problem, Reading, Record, Sentence, as_object, paired
 from .text_spans import AnnotatedText, cuts_word, tokenize_texts
 
 _SAMPLE_RECORDS = 2000

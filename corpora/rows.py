@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from io import StringIO
 
-from .sentences import Reading
+from .reading import Reading
 
 Row = tuple[int, list[str]]
 """A line's number and its cells. A blank line has none."""

@@ -7,7 +7,7 @@ from typing import Any
 from ..tokenization.given_words import Segmentations, spelling
 from ..tokenization.plain_text import Text, without_surrogates
 from .json_lines import json_records
-from .sentences import Reading, ReadOptions, as_object
+from .reading import Reading, ReadOptions, as_object
 from .text_files import MAX_CORPUS_CHARACTERS, InputError, TextFile
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]

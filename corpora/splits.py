@@ -6,7 +6,7 @@ import numpy as np
 from datasets import Dataset
 
 from .reader import Corpus, Data, corpus_texts, load_corpus
-from .sentences import ReadOptions
+from .reading import ReadOptions
 from .summary import in_brief, summarize
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..configuration.tag_schemes import marks_entities
 from .reader import Corpus, Data, load_corpus
-from .sentences import ReadOptions
+from .reading import ReadOptions
 
 _NUM_SAMPLES = 3
 _LABELS_LISTED = 20

@@ -5,12 +5,12 @@ import re
 import pyarrow
 from datasets import Dataset
 
-from ..configuration.documents import Span
-from ..configuration.tag_schemes import tags_from_spans
+from ..configuration.documents import Document, Span
+from ..configuration.tag_schemes import marks_entities, tags_from_spans
 from ..tokenization.plain_text import without_surrogates
 from ..tokenization.word_splitting import natural_unit
-from .sentences import Problem, Reading, Sentence
-from .tags import with_spans
+from .reading import Problem, Reading, Sentence
+from .tags import tagged_document, with_spans
 
 _SPAN = pyarrow.struct([("start", pyarrow.int32()), ("end", pyarrow.int32()), ("label", pyarrow.string())])
 TAGGED_SCHEMA = pyarrow.schema(
@@ -32,6 +32,21 @@ def tagged_dataset(sentences: list[Sentence], reading: Reading) -> Dataset:
         raise reading.error(sentences[0].lines[0], "the tokens are blank. See --token-column.")
     sentences = _without_language(_without_positions(sentences, reading), reading)
     return _to_dataset(with_spans(sentences, reading) if reading.needs_tags else sentences, reading)
+
+
+def corpus_documents(corpus: Dataset) -> list[Document]:
+    """The rows of a tagged corpus, with spans over their tokens."""
+    if marks_entities(corpus_tags(corpus)):
+        return list(map(Document, corpus["tokens"][:], corpus_entities(corpus)))
+    return [tagged_document(*row, False) for row in zip(corpus["tokens"][:], corpus["tags"][:], strict=True)]
+
+
+def corpus_entities(corpus: Dataset) -> list[list[Span]]:
+    return [[Span(**span) for span in spans] for spans in corpus["spans"][:]]
+
+
+def corpus_tags(corpus: Dataset) -> set[str]:
+    return set().union(*corpus["tags"][:])
 
 
 def _without_positions(sentences: list[Sentence], reading: Reading) -> list[Sentence]:

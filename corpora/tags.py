@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
-from ..configuration.documents import Span
+from ..configuration.documents import Document, Span
 from ..configuration.tag_schemes import OUTSIDE, spans_from_tags, split_tag
-from .sentences import Problem, Reading, Sentence
+from .reading import Problem, Reading, Sentence
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
 BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
@@ -28,6 +28,13 @@ def entity_tag(tag: str) -> str | None:
 def mostly_entity_tags(tags: Iterable[str]) -> bool:
     counts = Counter(tags)
     return 2 * sum(count for tag, count in counts.items() if entity_tag(tag)) > counts.total()
+
+
+def tagged_document(words: Sequence[str], tags: Sequence[str], has_entities: bool) -> Document:
+    """Tags that mark no entities, such as parts of speech, give a span for each word."""
+    return Document(
+        words, spans_from_tags(tags) if has_entities else [Span(at, at + 1, tag) for at, tag in enumerate(tags)]
+    )
 
 
 def with_spans(sentences: list[Sentence], reading: Reading) -> list[Sentence]:

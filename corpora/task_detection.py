@@ -11,7 +11,7 @@ from .columns import is_list, list_items
 from .example_tables import find_table
 from .labelled_texts import are_texts
 from .questions import NESTING_FIELDS
-from .sentences import ReadOptions
+from .reading import ReadOptions
 from .tags import mostly_entity_tags
 
 _SAMPLE = 200

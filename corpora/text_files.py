@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-Source = str | os.PathLike[str] | IO[bytes]
+PathOrStream = str | os.PathLike[str] | IO[bytes]
 
 MAX_CORPUS_CHARACTERS = 200_000_000
 MAX_LINE_CHARACTERS = 50_000_000
@@ -37,7 +37,7 @@ class InputError(ValueError):
 class TextFile:
     """A path or a binary stream, gzipped or not, in UTF-8, UTF-16 or GB18030 unless `encoding` names another."""
 
-    def __init__(self, source: Source, encoding: str | None = None) -> None:
+    def __init__(self, source: PathOrStream, encoding: str | None = None) -> None:
         self.source = source
         self.name = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "standard input"
         self.encoding = encoding

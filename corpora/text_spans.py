@@ -11,7 +11,7 @@ from ..tokenization.plain_text import without_surrogates
 from ..tokenization.word_splitting import natural_unit, unit_splitter
 from ..tokenization.wrapping import NEWLINES, unwrap
 from .annotations import Annotation
-from .sentences import Problem, Reading, Sentence
+from .reading import Problem, Reading, Sentence
 
 _WITHIN_WORD = regex.compile(r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]{2}", regex.V1)
 _LINE_BREAK = regex.compile(rf"[\t{NEWLINES}]\s*")

@@ -2,36 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 import regex
 from datasets import Dataset
 
-from ..configuration.documents import Span
+from ..configuration.documents import Document, Span
 from ..tokenization.word_boundaries import join_words
 from ..tokenization.word_splitting import natural_unit
+from .tagged import corpus_entities
 
 _JOINS_LEFT = regex.compile(r"[.,;:!?%\p{Pe}\p{Pf}']+|(?i:n['’]t|['’](?:s|re|ve|ll|d|m))|\s+")
 _JOINS_RIGHT = regex.compile(r"[\p{Ps}\p{Pi}\p{Sc}]|``|\s+")
 _SENTENCES_SAMPLED = 1000
 
 
-class TypedText(NamedTuple):
-    text: str
-    spans: list[Span]
-    """The entities, in characters."""
-
-
-def typed_texts(corpus: Dataset) -> Iterator[TypedText]:
+def typed_texts(corpus: Dataset) -> Iterator[Document]:
+    """Each row as a string, with its entities in characters."""
     sentences = corpus["tokens"][:]
     is_chinese = natural_unit("".join(map("".join, islice(sentences, _SENTENCES_SAMPLED)))) == "character"
-    for tokens, spans in zip(sentences, corpus["spans"][:], strict=True):
+    for tokens, spans in zip(sentences, corpus_entities(corpus), strict=True):
         text, starts = join_words(tokens) if is_chinese else _spaced(tokens)
-        in_characters = [
-            Span(starts[span["start"]], starts[span["end"] - 1] + len(tokens[span["end"] - 1]), span["label"])
-            for span in spans
-        ]
-        yield TypedText(text, in_characters)
+        yield Document(text, [Span(starts[a], starts[b - 1] + len(tokens[b - 1]), label) for a, b, label in spans])
 
 
 def _spaced(words: Sequence[str]) -> tuple[str, list[int]]:

@@ -10,8 +10,11 @@ import datasets
 import evaluate
 import regex
 
-from ..configuration.documents import Span
-from ..configuration.tag_schemes import marks_entities, spans_from_tags
+from ..configuration.documents import Document, Span
+from ..configuration.tag_schemes import marks_entities
+from ..corpora.tags import tagged_document
+
+Tags = Sequence[Sequence[str]]
 
 _STRING = datasets.Value("string")
 _ANSWER_TOKEN = regex.compile(r"\p{Han}|[^\s\p{Han}]+")
@@ -44,27 +47,17 @@ class EntityMetric(_LocalMetric):
     prediction = reference = datasets.List(_STRING)
 
     def _compute(
-        self,
-        predictions: Sequence[Sequence[str]],
-        references: Sequence[Sequence[str]],
-        reference_spans: Sequence[Sequence[Span]] | None = None,
+        self, predictions: Tags, references: Tags, reference_spans: Sequence[Sequence[Span]] | None = None
     ) -> dict[str, Any]:
         """`reference_spans` stand in for the references' entities, where tags cannot hold them all."""
         predictions, references = list(predictions), list(references)
-        has_entities = marks_entities({tag for tags in references for tag in tags})
-        pairs, right_tags = [], 0
-        for row, (predicted, reference) in enumerate(zip(predictions, references, strict=True)):
-            if len(predicted) != len(reference):
-                raise ValueError(f"Sentence {row} has {len(predicted)} predicted tags for {len(reference)} words.")
-            right_tags += sum(map(str.__eq__, predicted, reference))
-            gold = (
-                set(reference_spans[row]) if reference_spans and has_entities else scored_spans(reference, has_entities)
-            )
-            pairs.append((scored_spans(predicted, has_entities), gold))
-        overall = span_scores(pairs)
-        labels = overall.pop("labels")
-        accuracy = right_tags / max(sum(map(len, references)), 1)
-        return {**(overall if has_entities else {}), "accuracy": accuracy, "labels": labels}
+        has_entities = _mark_entities(references)
+        found, expected = (
+            [tagged_document(tags, tags, has_entities) for tags in side] for side in (predictions, references)
+        )
+        if reference_spans and has_entities:
+            expected = [each._replace(spans=spans) for each, spans in zip(expected, reference_spans, strict=True)]
+        return with_accuracy(span_scores(found, expected), predictions, references)
 
 
 class ClassMetric(_LocalMetric):
@@ -117,19 +110,29 @@ def _answer_tokens(answer: str) -> list[str]:
     return tokens if regex.search(r"\p{Han}", answer) else [token for token in tokens if token not in _ARTICLES]
 
 
-def span_scores(pairs: Iterable[tuple[set[Span], set[Span]]]) -> dict[str, Any]:
-    """Overall and in `labels`, from the spans that were found and those that were expected in each text."""
-    found: Counter[str] = Counter()
-    expected: Counter[str] = Counter()
-    correct: Counter[str] = Counter()
-    for guessed, gold in pairs:
+def span_scores(predictions: Iterable[Document], references: Iterable[Document]) -> dict[str, Any]:
+    """Overall and in `labels`. A span is right if its start, its end and its label are."""
+    found, expected, correct = Counter[str](), Counter[str](), Counter[str]()
+    for prediction, reference in zip(predictions, references, strict=True):
+        guessed, gold = set(prediction.spans), set(reference.spans)
         for counter, spans in ((found, guessed), (expected, gold), (correct, guessed & gold)):
             counter.update(span.label for span in spans)
     return {**_scores(correct.total(), found.total(), expected.total()), "labels": _by_label(correct, found, expected)}
 
 
-def scored_spans(tags: Sequence[str], has_entities: bool) -> set[Span]:
-    return set(spans_from_tags(tags)) if has_entities else {Span(word, word + 1, tag) for word, tag in enumerate(tags)}
+def with_accuracy(scores: dict[str, Any], predictions: Tags, references: Tags) -> dict[str, Any]:
+    """`span_scores` with the share of tags that are right, which for plain tags replaces the overall scores."""
+    right = 0
+    for row, (predicted, reference) in enumerate(zip(predictions, references, strict=True)):
+        if len(predicted) != len(reference):
+            raise ValueError(f"Sentence {row} has {len(predicted)} predicted tags for {len(reference)} words.")
+        right += sum(map(str.__eq__, predicted, reference))
+    overall = {name: value for name, value in scores.items() if name != "labels"} if _mark_entities(references) else {}
+    return {**overall, "accuracy": right / max(sum(map(len, references)), 1), "labels": scores["labels"]}
+
+
+def _mark_entities(sentences: Tags) -> bool:
+    return marks_entities({tag for tags in sentences for tag in tags})
 
 
 def _by_label(correct: Counter[str], found: Counter[str], expected: Counter[str]) -> dict[str, dict[str, float]]:

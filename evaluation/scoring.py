@@ -5,13 +5,14 @@ from typing import Any
 
 from ..corpora.lm_text import text_lines
 from ..corpora.reader import Data, load_corpus
+from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
-from ..corpora.sentences import ReadOptions
 from ..corpora.splits import without_rows_of
+from ..corpora.typed_text import typed_texts
 from ..inference.loading import Location, load
 from ..pipelines.pipeline_base import BatchedPipeline
-from ..training.tasks.registry import TASKS
 from .lm_scoring import score_text
+from .scorers import SCORERS, raw_f1
 
 logger = logging.getLogger(__name__)
 
@@ -45,17 +46,18 @@ def evaluate(
                 "A language model is scored on plain text, without --exclude, --errors or --segmentations."
             )
         return score_text(pipeline.model, pipeline.tokenizer, text_lines([data], options, "test"))
-    task = next((task for task in TASKS.values() if task.pipeline_task == pipeline.task), None)
-    if task is None:
+    if (scorer := SCORERS.get(pipeline.task)) is None:
         raise ValueError("This model has neither a task's head nor a decoder, so there is nothing to score.")
 
-    corpus = load_corpus(data, options, "test", task.name).dataset
+    corpus = load_corpus(data, options, "test", scorer.name).dataset
     if exclude is not None:
-        size, corpus = len(corpus), without_rows_of(corpus, load_corpus(exclude, options, "train", task.name).dataset)
+        size, corpus = len(corpus), without_rows_of(corpus, load_corpus(exclude, options, "train", scorer.name).dataset)
         logger.info("%d of %d examples stand in the excluded corpus, and are not scored.", size - len(corpus), size)
         if not len(corpus):
             raise ValueError("Every example is excluded, so there is nothing to score.")
-    task.check_fit(pipeline.model.config, corpus)
+    scorer.check_fit(pipeline.model.config, corpus)
     given = SegmentationFiles(segmentations) if segmentations else None
-    scores = task.score(pipeline, task.encode(corpus, pipeline.tokenizer, given), corpus, errors)
-    return scores | task.raw_scores(pipeline, corpus, given)
+    scores = scorer.score(pipeline, scorer.encode(corpus, pipeline.tokenizer, given), corpus, errors)
+    if scorer.name == "tagging" and "f1" in scores:
+        scores["raw_f1"] = raw_f1(pipeline, list(typed_texts(corpus)), given)
+    return scores

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from safetensors.numpy import save_file
 
-from ..corpora.sentences import ReadOptions
-from ..corpora.text_files import Source
+from ..corpora.reading import ReadOptions
+from ..corpora.text_files import PathOrStream
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from .bulk_input import Inputs, Record, file_inputs
 from .loading import Location, load
@@ -15,7 +15,7 @@ from .loading import Location, load
 
 def embed_file(
     model: Location | EmbeddingPipeline,
-    source: Source,
+    source: PathOrStream,
     output: Location,
     *,
     input_format: str | None = None,

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from ..corpora import field_names
 from ..corpora.json_lines import text_field
+from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import SegmentationFiles
-from ..corpora.sentences import ReadOptions
-from ..corpora.text_files import Source, TextFile
+from ..corpora.text_files import PathOrStream, TextFile
 from ..tokenization.given_words import Segmentations
 from ..tokenization.plain_text import Text
 from .fingerprints import fingerprint
@@ -53,7 +53,7 @@ def text_inputs(texts: Iterable[str]) -> Inputs:
     return Inputs(Record(text, {"text": text}) for text in texts)
 
 
-def file_inputs(source: Source, input_format: str | None, field: str | None, options: ReadOptions) -> Inputs:
+def file_inputs(source: PathOrStream, input_format: str | None, field: str | None, options: ReadOptions) -> Inputs:
     """`input_format` is `text`, `jsonl` or `corpus`. By default it follows from the other options and the name."""
     if input_format == "corpus" or (not input_format and options != ReadOptions(encoding=options.encoding)):
         if hasattr(source, "read"):

@@ -8,9 +8,9 @@ from typing import IO, Any
 
 from filelock import FileLock, Timeout
 
+from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
-from ..corpora.sentences import ReadOptions
-from ..corpora.text_files import Source
+from ..corpora.text_files import PathOrStream
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from .bulk_input import Inputs, Record, file_inputs
 from .bulk_output import Tagged, encoded, find_format
@@ -26,7 +26,7 @@ Tagger = TaggingPipeline | TaggerByScript
 
 def tag_file(
     model: Location | Tagger | None,
-    source: Source,
+    source: PathOrStream,
     output: Location,
     *,
     input_format: str | None = None,

@@ -11,42 +11,42 @@ from tables import markdown
 
 import charword
 import corpora
-from charword.configuration.documents import Span
-from charword.corpora.typed_text import TypedText, typed_texts
-from charword.training.tasks.tagging import raw_f1
+from charword.configuration.documents import Document, Span
+from charword.corpora.typed_text import typed_texts
+from charword.evaluation.scorers import raw_f1
 
-Texts = Sequence[TypedText]
+Texts = Sequence[Document]
 
 _SENTENCES_IN_PARAGRAPH, _PARTS_IN_DOCUMENT = 5, 50
 
 
-def joined(texts: Texts, separator: str, size: int = _PARTS_IN_DOCUMENT) -> list[TypedText]:
-    def join(parts: Texts) -> TypedText:
+def joined(texts: Texts, separator: str, size: int = _PARTS_IN_DOCUMENT) -> list[Document]:
+    def join(parts: Texts) -> Document:
         starts = accumulate((len(part.text) + len(separator) for part in parts), initial=0)
         spans = [
             Span(at + start, at + end, label)
             for part, at in zip(parts, starts, strict=False)
             for start, end, label in part.spans
         ]
-        return TypedText(separator.join(part.text for part in parts), spans)
+        return Document(separator.join(part.text for part in parts), spans)
 
     return list(map(join, batched(texts, size, strict=False)))
 
 
-def wrapped(paragraph: TypedText, width: int) -> TypedText:
+def wrapped(paragraph: Document, width: int) -> Document:
     text = "\n".join(textwrap.wrap(paragraph.text, width))
     old, new = ([at for at, character in enumerate(each) if not character.isspace()] for each in (paragraph.text, text))
     moved = dict(zip(old, new, strict=True))
-    return TypedText(text, [Span(moved[start], moved[end - 1] + 1, label) for start, end, label in paragraph.spans])
+    return Document(text, [Span(moved[start], moved[end - 1] + 1, label) for start, end, label in paragraph.spans])
 
 
-def names(texts: Texts) -> list[TypedText]:
+def names(texts: Texts) -> list[Document]:
     """Each distinct name as a text of its own."""
-    found = {text[start:end]: label for text, spans in texts for start, end, label in spans}
-    return [TypedText(name, [Span(0, len(name), label)]) for name, label in found.items()]
+    found = {text[start:end]: label for text, spans, _ in texts for start, end, label in spans}
+    return [Document(name, [Span(0, len(name), label)]) for name, label in found.items()]
 
 
-def layouts(texts: Texts, space: str, widths: Iterable[int]) -> dict[str, list[TypedText]]:
+def layouts(texts: Texts, space: str, widths: Iterable[int]) -> dict[str, list[Document]]:
     """`space` stands between the sentences of a paragraph."""
     paragraphs = joined(texts, space, _SENTENCES_IN_PARAGRAPH)
     return {
@@ -64,7 +64,7 @@ def layouts(texts: Texts, space: str, widths: Iterable[int]) -> dict[str, list[T
     }
 
 
-def mixtures(english: Texts, chinese: Texts) -> dict[str, list[TypedText]]:
+def mixtures(english: Texts, chinese: Texts) -> dict[str, list[Document]]:
     pairs = list(zip(english, chinese, strict=False))
     random.Random(0).shuffle(pairs)
     in_turn = [text for pair in pairs for text in pair]
@@ -78,7 +78,7 @@ def mixtures(english: Texts, chinese: Texts) -> dict[str, list[TypedText]]:
 def _document_table(shop: Workshop) -> Result:
     english, chinese = (list(typed_texts(corpora.splits(shop, name).dev)) for name in ("conll", "msra"))
     columns = [layouts(english, " ", (40, 72)), layouts(chinese, "", (20, 36)), mixtures(english, chinese)]
-    score: Callable[[list[TypedText]], float] = partial(raw_f1, charword.load())
+    score: Callable[[list[Document]], float] = partial(raw_f1, charword.load())
     rows = [
         [layout, *(f"{100 * score(column[layout]):.2f}" if layout in column else "" for column in columns)]
         for layout in columns[0]

@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..corpora.sentences import ReadOptions
+    from ..corpora.reading import ReadOptions
     from ..inference.bulk_input import Inputs
 
 
@@ -43,7 +43,7 @@ def add_segmentations_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(arguments: argparse.Namespace) -> "ReadOptions":
-    from ..corpora.sentences import ReadOptions
+    from ..corpora.reading import ReadOptions
 
     given: dict[str, Any] = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
     given["tag_names"] = tuple(given["tag_names"].split(",")) if given["tag_names"] else None

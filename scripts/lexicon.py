@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..corpora.sentences import ReadOptions
+    from ..corpora.reading import ReadOptions
     from ..training.lexicons import distil_lexicon
 
     options = given(arguments, "segmenter", "text", "output", "words", "segmentations", "max_words")

@@ -10,7 +10,7 @@ from transformers import set_seed
 
 from ..corpora.lm_text import text_lines
 from ..corpora.reader import Data
-from ..corpora.sentences import ReadOptions
+from ..corpora.reading import ReadOptions
 from ..corpora.token_stream import TokenRange, TokenStream
 from ..inference.fingerprints import fingerprint, weight_bytes
 from ..inference.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained

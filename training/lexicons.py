@@ -13,8 +13,8 @@ from tqdm.auto import tqdm
 
 from ..corpora.lm_text import text_lines
 from ..corpora.reader import Data
+from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
-from ..corpora.sentences import ReadOptions
 from ..corpora.text_files import InputError, TextFile
 from ..inference.loading import Location
 from ..tokenization.lexicon import Lexicon

@@ -19,8 +19,8 @@ def reading_options(corpus: Dataset) -> dict[str, Any]:
     totals: Counter[str] = Counter()
     holding: defaultdict[str, Counter[str]] = defaultdict(Counter)
     further_sentences = 0
-    for text, spans in typed_texts(corpus):
-        layout = Layout.of(text)
+    for text, spans, _ in typed_texts(corpus):
+        layout = Layout.of(str(text))
         further_sentences += len(layout.sentence_starts)
         places = np.array([mark[:2] for mark in layout.marks], dtype=np.int64).reshape(-1, 2)
         starts, ends = layout.unwrapped.original_spans(places).T.tolist()

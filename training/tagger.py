@@ -11,7 +11,7 @@ from datasets import Dataset, concatenate_datasets
 from transformers import set_seed
 
 from ..corpora.reader import Data
-from ..corpora.sentences import ReadOptions
+from ..corpora.reading import ReadOptions
 from ..corpora.splits import read_splits
 from ..inference.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
 from ..pipelines.tagging_pipeline import TaggingPipeline
@@ -23,7 +23,7 @@ from .reporting import finish_run
 from .run_folder import RunFolder
 from .seeds import own_random_state
 from .task_trainer import TaskTrainer
-from .tasks.tagging import Tagging
+from .tasks import Tagging
 from .vector_cache import with_lm_vectors
 from .word_vectors import read_word_vectors
 

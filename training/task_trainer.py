@@ -22,7 +22,7 @@ from ..pipelines.memory import release_free_memory
 from .progress import Progress
 from .run_folder import RunFolder
 from .sampling import LikeLengthSampler
-from .tasks.base import Example, Task
+from .tasks import Example, Task
 from .trainer import ResumableTrainer
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from transformers import set_seed
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from ..corpora.reader import Data, corpus_texts
+from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
-from ..corpora.sentences import ReadOptions
 from ..corpora.splits import read_splits
 from ..inference.loading import Location, WordAlignedTokenizer, read_config
 from ..pipelines.pipeline_base import BatchedPipeline
@@ -20,7 +20,7 @@ from .reporting import finish_run
 from .run_folder import RunFolder
 from .seeds import own_random_state
 from .task_trainer import TaskTrainer
-from .tasks.registry import TASKS
+from .tasks import TASKS
 
 _DEFAULTS = {"learning_rate": 4e-5, "warmup_steps": 0.1, "weight_decay": 0.01}
 _LARGE_CORPUS = 20_000

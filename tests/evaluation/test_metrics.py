@@ -63,7 +63,7 @@ def test_overlapping_spans_all_count(word_aligned_crf, tmp_path):
 def test_tokens_are_joined_as_people_write(words, text, name, tmp_path):
     tags = [{"Anna": "B-PER", "Lund": "I-PER"}.get(word, "O") for word in words.split()]
     corpus = toy.write_records(tmp_path / "data.jsonl", [{"tokens": words.split(), "tags": tags}])
-    ((typed, [(start, end, label)]),) = typed_texts(charword.read_corpus(corpus))
+    ((typed, [(start, end, label)], _),) = typed_texts(charword.read_corpus(corpus))
     assert (typed, typed[start:end], label) == (text, name, "PER")
 
 

@@ -102,7 +102,7 @@ def test_typos_touch_the_asked_share_and_keep_the_first_letter():
 def test_words_are_joined_as_people_type_them():
     words = ['"', "Anna", "'s", "dog", "did", "n't", ",", '"', "he", "said", "(", "$", "5", ")", "."]
     spans = [{"start": index, "end": index + 1, "label": "WORD"} for index in range(len(words))]
-    [(text, found)] = typed_texts(Dataset.from_dict({"tokens": [words], "spans": [spans]}))
+    [(text, found, _)] = typed_texts(Dataset.from_dict({"tokens": [words], "spans": [spans]}))
     assert text == "\"Anna's dog didn't,\" he said ($5)." and [text[start:end] for start, end, _ in found] == words
 
 

@@ -4,7 +4,7 @@ import pytest
 import toy
 
 import charword
-from charword.training.tasks.answering import Answering
+from charword.training.tasks import Answering
 
 
 def test_classes_through_the_commands(command, encoder, classifier, files, tmp_path):

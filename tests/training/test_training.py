@@ -16,7 +16,7 @@ from charword.modeling.heads.tag_head import TagHead
 from charword.modeling.recurrent_lm import RecurrentLM
 from charword.training import vector_cache
 from charword.training.strokes import read_strokes
-from charword.training.tasks.tagging import Tagging, label_set
+from charword.training.tasks import Tagging, label_set
 
 
 @pytest.mark.parametrize("family", ["word_aligned", "tagger"])

@@ -1,0 +1,140 @@
+"""How each task's pipeline is run over a corpus, and its results compared with the corpus's own."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from typing import Any, ClassVar
+
+from datasets import Dataset
+from tqdm.auto import tqdm
+
+from ..configuration.documents import Document, Span
+from ..configuration.tag_schemes import marks_entities
+from ..corpora.reader import corpus_texts
+from ..corpora.segmentation_files import SegmentationFiles
+from ..corpora.tagged import corpus_documents, corpus_tags
+from ..corpora.tags import tagged_document
+from ..pipelines.answering_pipeline import encode_questions
+from ..pipelines.passages import encode_passages
+from ..pipelines.windows import encode_windows
+from ..tokenization.given_words import Segmentations
+from .metrics import AnswerMetric, ClassMetric, is_exact_match, span_scores, with_accuracy
+from .mistakes import Mistake, differences
+
+
+class Scorer(ABC):
+    """A corpus is read as the pipeline reads text: a long row is several windows."""
+
+    name: ClassVar[str]
+    pipeline_task: ClassVar[str]
+
+    def encode(self, corpus: Dataset, tokenizer: Any, given: SegmentationFiles | None = None) -> Iterator[Any]:
+        texts = corpus_texts(corpus)
+        return self._encode(tokenizer, texts, None if given is None else list(map(given.find, texts)))
+
+    def score(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset, errors: int = 0) -> dict[str, Any]:
+        """With `errors`, the scores include that many mistakes, those of which the model was surest first."""
+        results = tqdm(pipeline.results(windows), "Scoring", len(corpus), leave=False, disable=None)
+        scores, mistakes = self._compare(pipeline, results, corpus)
+        if errors:
+            scores["errors"] = [each._asdict() for each in nlargest(errors, mistakes, lambda each: each.confidence)]
+        return scores
+
+    @abstractmethod
+    def check_fit(self, config: Any, corpus: Dataset) -> None:
+        """Refuse data on which the model's score would mean nothing."""
+
+    @abstractmethod
+    def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]: ...
+
+    @abstractmethod
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+        """The scores and, lazily, the mistakes."""
+
+
+class TagScorer(Scorer):
+    name, pipeline_task = "tagging", "token-classification"
+
+    def check_fit(self, config: Any, corpus: Dataset) -> None:
+        kinds = {True: "entities", False: "plain tags, such as parts of speech"}
+        model, data = (kinds[marks_entities(labels)] for labels in (config.labels, corpus_tags(corpus)))
+        if model != data:
+            raise ValueError(f"The model's labels are {model}, but the data has {data}. See --tag-column.")
+
+    def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
+        return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
+
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+        tagged = list(map(pipeline.tagged, results))
+        tags = [text.word_tags() for text in tagged]
+        found = [tagged_document(text.text, each, text.has_entities) for text, each in zip(tagged, tags, strict=True)]
+        expected = corpus_documents(corpus)
+
+        def mistakes() -> Iterator[Mistake]:
+            space = "" if pipeline.tokenizer.unit == "character" else " "
+            for row, text in enumerate(tagged):
+                words = text.spans[:, 0].tolist()
+                for start, end, (context, gold, guess) in differences(expected[row], found[row], space):
+                    chances = text.scores[bisect_left(words, start) : bisect_left(words, end)]
+                    yield Mistake(row, context, gold, guess, float(chances.min(initial=1)))
+
+        return with_accuracy(span_scores(found, expected), tags, corpus["tags"][:]), mistakes()
+
+
+class ClassScorer(Scorer):
+    name, pipeline_task = "classification", "text-classification"
+
+    def check_fit(self, config: Any, corpus: Dataset) -> None:
+        kinds, has_pairs = {True: "pairs of texts", False: "single texts"}, "text_pair" in corpus.column_names
+        if config.reads_pairs not in (None, has_pairs):
+            raise ValueError(f"The model is for {kinds[not has_pairs]}, but the data has {kinds[has_pairs]}.")
+        if (labels := set(corpus["label"][:])).isdisjoint(config.labels):
+            known, found = (", ".join(sorted(each)[:10]) for each in (config.labels, labels))
+            raise ValueError(f"The model's classes are {known}, but the data's are {found}. See --label-names.")
+
+    def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
+        return encode_passages(tokenizer, texts, segmentations)
+
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+        found, labels = list(map(pipeline.postprocess, results)), corpus["label"][:]
+        mistakes = (
+            Mistake(row, " / ".join(map(str, texts)), label, guess["label"], guess["score"])
+            for row, (texts, label, guess) in enumerate(zip(corpus_texts(corpus), labels, found, strict=True))
+            if guess["label"] != label
+        )
+        return ClassMetric().compute(predictions=[guess["label"] for guess in found], references=labels), mistakes
+
+
+class AnswerScorer(Scorer):
+    name, pipeline_task = "qa", "question-answering"
+
+    def check_fit(self, config: Any, corpus: Dataset) -> None:
+        if not any(answers["text"] for answers in corpus["answers"][:]):
+            raise ValueError("No question in the data has an answer, as in a test set that withholds them.")
+
+    def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
+        return encode_questions(tokenizer, texts, segmentations)
+
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+        found, answers = list(map(pipeline.postprocess, results)), [each["text"] for each in corpus["answers"][:]]
+        mistakes = (
+            Mistake(row, question, " / ".join(dict.fromkeys(gold)), guess["answer"], guess["score"])
+            for row, (question, gold, guess) in enumerate(zip(corpus["question"][:], answers, found, strict=True))
+            if not is_exact_match(guess["answer"], gold)
+        )
+        return AnswerMetric().compute(predictions=[guess["answer"] for guess in found], references=answers), mistakes
+
+
+SCORERS = {scorer.pipeline_task: scorer for scorer in (TagScorer(), ClassScorer(), AnswerScorer())}
+
+
+def raw_f1(tagger: Any, documents: list[Document], given: SegmentationFiles | None = None) -> float:
+    """Through the call that users make. An entity is right if its type and both its character offsets are."""
+    texts = [document.text for document in documents]
+    results = tagger(iter(texts), segmentations=given and [given.find([text]) for text in texts])
+    found = (
+        Document(text, [Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities])
+        for text, entities in zip(texts, results, strict=True)
+    )
+    return span_scores(found, documents)["f1"]

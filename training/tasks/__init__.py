@@ -1,1 +1,0 @@
-"""What differs between tagging, classification and question answering, in training and in scoring."""
