@@ -9,9 +9,9 @@ from measure import timed
 
 import charword
 from charword.configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
-from charword.tokenization.segmenter_adapters import Segmenter
+from charword.tokenization.segmenters.segmenter_adapters import Segmenter
+from charword.tokenization.segmenters.word_sources import WordSources
 from charword.tokenization.word_boundaries import locate_words
-from charword.tokenization.word_sources import WordSources
 
 _DEV_SETS = {
     "Resume": "resume_ner/dev.char.bmes",

@@ -16,7 +16,7 @@ from ..inference.bundled import locate
 from ..inference.loading import Location, load, load_pretrained
 from ..model_cards.card import copy_card, write_space_card
 from ..model_cards.examples import invented_inputs
-from ..tokenization.segmenter_adapters import PACKAGES
+from ..tokenization.segmenters.segmenter_adapters import PACKAGES
 from .demo import check_has_page
 from .requirements import installed_segmenters, own_requirement
 

@@ -1,35 +1,32 @@
 """An encoder's fast tokenizer, plus the words of several segmenters."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import regex
 from tokenizers import Encoding
 from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
 from ..configuration.saved_format import TokenRole
-from .encoder_backend import UNIT_PATTERNS, adapt_backend, mend_offsets
+from .encoder_backend import adapt_backend, mend_offsets
 from .given_words import GivenWords, Segmentations
-from .lexicon import Lexicon
 from .plain_text import Text, without_surrogates
-from .segmenters import register_segmenter
+from .segmenters.lexicon import Lexicon
+from .segmenters.segmenter_registry import register_segmenter
+from .segmenters.word_sources import WordSources
 from .tokenization_base import CharwordTokenizer
 from .word_boundaries import UserDictionary, join_words
-from .word_sources import WordSources
-
-_UNITS = {unit: regex.compile(pattern) for unit, pattern in UNIT_PATTERNS.items()}
 
 
 class _Boundaries(NamedTuple):
     """Where things begin in one text, as character offsets."""
 
-    pre_split_words: np.ndarray | None
-    units: Sequence[int]
+    pre_split_words: list[int] | None
+    units: list[int]
     segmenters: list[list[int]]
 
 
@@ -42,11 +39,11 @@ class WordAlignedTokenizer(CharwordTokenizer):
     Args:
         segmenters: The names of the sources of words, in the order of the model's config.
         user_dictionary: Words that every segmenter must keep whole.
-        unit: `"character"` makes a token of each character, Latin letters and digits too. `"word"` isolates only Han
-            characters and punctuation, and keeps the encoder's word pieces elsewhere.
+        unit: `"character"` makes a token of each character, Latin letters and digits too. `"word"` keeps the
+            encoder's word pieces within each word.
     """
 
-    vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "sources_file": "tokenizer_sources.json"}
+    vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "tables_file": "tokenizer_sources.json"}
     register_segmenter = staticmethod(register_segmenter)
 
     def __init__(
@@ -56,19 +53,18 @@ class WordAlignedTokenizer(CharwordTokenizer):
         lexicons: Mapping[str, Lexicon] | None = None,
         user_dictionary: Iterable[str] = (),
         unit: str = "character",
-        sources_file: str | None = None,
+        probes: Mapping[str, list[list[str]]] | None = None,
         **kwargs: Any,
     ) -> None:
-        if "tokenizer_file" not in kwargs:
+        if probes is None:
             self.sources = WordSources.create(segmenters, lexicons or {})
-        elif sources_file is None:
-            raise FileNotFoundError(f"{kwargs.get('name_or_path')} lacks {self.vocab_files_names['sources_file']}.")
-        else:
-            self.sources = WordSources.load(segmenters, sources_file)
+        else:  # A saved tokenizer's names are never taken for files.
+            self.sources = WordSources(list(map(str, segmenters)), lexicons or {}, probes)
         self._dictionary = UserDictionary(user_dictionary)
+        word_ids = {"segmenter_word_ids": [0] * len(self.segmenters)} if self.segmenters else {}
+        self.field_padding = {"token_roles": TokenRole.NONE.value, **word_ids}
         super().__init__(segmenters=self.segmenters, user_dictionary=self.user_dictionary, unit=unit, **kwargs)
         mend_offsets(self.backend_tokenizer)  # Here, so that it reaches tokenizers that are already saved
-        self.model_input_names: list[str] = list(dict.fromkeys([*self.model_input_names, *self.field_padding]))
 
     @classmethod
     def from_encoder(
@@ -140,15 +136,15 @@ class WordAlignedTokenizer(CharwordTokenizer):
             for name, starts in zip(self.segmenters, self._word_starts(without_surrogates(text), {}), strict=True)
         }
 
-    @property
-    def field_padding(self) -> dict[str, Any]:
-        word_ids = {"segmenter_word_ids": [0] * len(self.segmenters)} if self.segmenters else {}
-        return {"token_roles": TokenRole.NONE.value, **word_ids}
+    def _tables(self) -> dict[str, Any]:
+        lexicons = {name: each.to_dict() for name, each in self.lexicons.items()}
+        return {"lexicons": lexicons, "probes": self.sources.probes}
 
-    def _save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[str, ...]:
-        file = Path(save_directory, self.vocab_files_names["sources_file"])
-        self.sources.save(file)
-        return (*super()._save_pretrained(save_directory, *args, **kwargs), str(file))
+    @staticmethod
+    def _parse_tables(content: str) -> dict[str, Any]:
+        tables = json.loads(content)
+        lexicons = {name: Lexicon.from_dict(each) for name, each in tables["lexicons"].items()}
+        return {"lexicons": lexicons, "probes": dict(tables["probes"])}
 
     def _word_starts(self, text: str, given: Mapping[str, list[int]]) -> list[list[int]]:
         return self._dictionary.impose(text, self.sources.word_starts(text, given))
@@ -157,29 +153,23 @@ class WordAlignedTokenizer(CharwordTokenizer):
         """Those of a single text, or of each in a pair."""
         joined = [(text, None) if isinstance(text, str) else join_words(text) for text in sample]
         given = GivenWords("".join(text for text, _ in joined), segmentations) if segmentations else None
+        split_units = self.backend_tokenizer.pre_tokenizer[0].pre_tokenize_str  # As the model was trained
         start = 0
         for text, pre_split in joined:
-            units = [match.start() for match in _UNITS[self.unit].finditer(text)]
+            units = [unit_start for _, (unit_start, _) in split_units(text)]
             word_starts = self._word_starts(text, given.starts_within(start, start + len(text)) if given else {})
-            yield _Boundaries(None if pre_split is None else np.array(pre_split, dtype=np.int64), units, word_starts)
+            yield _Boundaries(pre_split, units, word_starts)
             start += len(text)
 
-    def _encode_samples(
-        self,
-        samples: list[tuple[Text, ...]],
-        segmentations: Segmentations | Sequence[Segmentations | None] | None = None,
-        **kwargs: Any,
-    ) -> BatchEncoding:
+    def _encode_samples(self, samples: list[tuple[Text, ...]], **kwargs: Any) -> BatchEncoding:
+        segmentations = kwargs.pop("segmentations", None)
         given = [segmentations] if isinstance(segmentations, Mapping) else segmentations or [None] * len(samples)
         if len(given) != len(samples):
             raise ValueError(f"There are {len(given)} `segmentations` for {len(samples)} texts.")
         batch = self._encode_with_backend(samples, **kwargs)
         boundaries = [list(self._boundaries(*pair)) for pair in zip(samples, given, strict=True)]
         sample_of_row = batch.get("overflow_to_sample_mapping", range(len(samples)))
-        rows = [
-            self._align(encoding, boundaries[sample])
-            for encoding, sample in zip(batch.encodings, sample_of_row, strict=True)
-        ]
+        rows = [self._align(row, boundaries[at]) for row, at in zip(batch.encodings, sample_of_row, strict=True)]
         batch["token_roles"] = [roles.tolist() for roles, _ in rows]
         if self.segmenters:
             batch["segmenter_word_ids"] = [word_ids.tolist() for _, word_ids in rows]
@@ -197,22 +187,18 @@ class WordAlignedTokenizer(CharwordTokenizer):
         for sequence, boundaries in enumerate(texts):
             tokens = np.flatnonzero(is_text & (sequence_ids == sequence))
             starts = offsets[tokens]
+            words = boundaries.units
             if boundaries.pre_split_words is not None:  # Offsets are then relative to each word.
-                word_ids = np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64)
-                starts = starts + boundaries.pre_split_words[word_ids]
-            begins_unit = _begins_span(starts, boundaries.units)
-            begins_pre_split = (
-                begins_unit if boundaries.pre_split_words is None else _begins_span(starts, boundaries.pre_split_words)
-            )
-            roles[tokens] = np.where(
-                begins_pre_split, TokenRole.WORD, np.where(begins_unit, TokenRole.UNIT, TokenRole.PIECE)
-            )
+                words = boundaries.pre_split_words
+                starts = starts + np.take(words, np.array(encoding.word_ids, dtype=float)[tokens].astype(np.int64))
+            roles[tokens] = np.where(_begins_span(starts, boundaries.units), TokenRole.UNIT, TokenRole.PIECE)
+            roles[tokens[_begins_span(starts, words)]] = TokenRole.WORD
             for column, word_starts in enumerate(boundaries.segmenters):
                 begins_word[tokens, column] = _begins_span(starts, word_starts)
         return roles, begins_word.cumsum(0) * attended[:, None]
 
 
-def _begins_span(token_starts: np.ndarray, span_starts: Sequence[int] | np.ndarray) -> np.ndarray:
+def _begins_span(token_starts: np.ndarray, span_starts: list[int]) -> np.ndarray:
     """Which tokens are the first in their span."""
     spans = np.searchsorted(span_starts, token_starts, side="right")
     begins = np.ones(len(spans), dtype=bool)

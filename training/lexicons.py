@@ -17,10 +17,10 @@ from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
 from ..corpora.text_files import InputError, TextFile
 from ..inference.loading import Location
-from ..tokenization.lexicon import Lexicon
-from ..tokenization.segmenter_adapters import Segmenter
+from ..tokenization.segmenters.lexicon import Lexicon
+from ..tokenization.segmenters.segmenter_adapters import Segmenter
+from ..tokenization.segmenters.word_sources import WordSources, names_file
 from ..tokenization.word_boundaries import cut_with
-from ..tokenization.word_sources import WordSources, names_file
 
 logger = logging.getLogger(__name__)
 

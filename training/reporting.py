@@ -16,7 +16,7 @@ from ..model_cards.card import CARD_FILE, SCORE_TITLES, Example, RunReport, writ
 from ..model_cards.examples import invented_inputs
 from ..serving.publishing import push_if_asked
 from ..serving.requirements import installed_segmenters, own_requirement
-from ..tokenization.segmenter_adapters import PACKAGES, install_command
+from ..tokenization.segmenters.segmenter_adapters import PACKAGES, install_command
 
 _PURPOSES = {
     "token-classification": "A tagger",

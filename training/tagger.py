@@ -16,7 +16,7 @@ from ..corpora.splits import read_splits
 from ..inference.loading import CharLMConfig, CharLMForTokenClassification, Location, load, load_pretrained
 from ..pipelines.tagging_pipeline import TaggingPipeline
 from ..pipelines.windows import EncodedWindow
-from ..tokenization.word_classes import WORD_CLASS_ROWS
+from ..tokenization.segmenters.word_classes import WORD_CLASS_ROWS
 from .arguments import training_arguments
 from .inheritance import inherited_weights
 from .reporting import finish_run

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ltp_extension.perceptron import CWSTrainer
 
-from charword.tokenization import segmenter_adapters, segmenters
+from charword.tokenization.segmenters import chinese_segmenters, segmenter_adapters, segmenter_registry
 from charword.tokenization.word_boundaries import cut_at, locate_words
 
 LONG_TEXT = "我爱北京。 \n" * 100
@@ -34,7 +34,7 @@ def stripped_words(segmenter, text):
 
 @given(st.text("字a。， \n\0", max_size=8).map(lambda text: "".join(character * 173 for character in text)))
 def test_pieces_are_short_and_lose_no_character(text):
-    pieces = segmenter_adapters._in_pieces(lambda piece: [piece])(text)
+    pieces = segmenter_adapters.in_pieces(lambda piece: [piece])(text)
     assert all(len(piece) <= 500 for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.replace("\0", "").split())
 
@@ -51,7 +51,7 @@ def test_ltp_cuts_a_long_text_with_the_model_that_it_downloads(tmp_path, monkeyp
     trainer.load_train_data(os.fspath(corpus))
     trainer.train().save(model := os.fspath(tmp_path / "cws_model.bin"))
     downloads = {("LTP/legacy", "cws_model.bin"): model}
-    monkeypatch.setattr(segmenter_adapters, "hf_hub_download", lambda *name: downloads[name])
+    monkeypatch.setattr(chinese_segmenters, "hf_hub_download", lambda *name: downloads[name])
     segmenter = segmenter_adapters.ADAPTERS["ltp"]()
     assert stripped_words(segmenter, LONG_TEXT) == ["我", "爱", "北京", "。"] * 100
     assert in_threads(segmenter, [LONG_TEXT] * 8) == [segmenter(LONG_TEXT)] * 8
@@ -82,14 +82,14 @@ def test_first_calls_from_several_threads_load_a_segmenter_once(monkeypatch):
         time.sleep(0.1)
         return segmenter
 
-    monkeypatch.setattr(segmenters, "_loaded", {})
+    monkeypatch.setattr(segmenter_registry, "_loaded", {})
     monkeypatch.setitem(segmenter_adapters.ADAPTERS, "thulac", load_slowly)
-    assert in_threads(segmenters.get_segmenter, ["thulac"] * 8) == loads * 8
+    assert in_threads(segmenter_registry.get_segmenter, ["thulac"] * 8) == loads * 8
 
 
 @pytest.mark.parametrize("name", ["jieba", "icu", "thulac"])
 def test_threads_get_the_words_that_one_thread_gets(name):
-    segmenter, texts = segmenters.get_segmenter(name), ["".join(tokens) for tokens, _ in toy.chinese(400)]
+    segmenter, texts = segmenter_registry.get_segmenter(name), ["".join(tokens) for tokens, _ in toy.chinese(400)]
     assert in_threads(lambda text: list(segmenter(text)), texts) == [list(segmenter(text)) for text in texts]
 
 

@@ -1,17 +1,19 @@
+import json
 import pickle
 import sys
 from itertools import groupby
 
+import encoders
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import DataCollatorForTokenClassification, DataCollatorWithPadding
 
-from charword import WordAlignedTokenizer, register_segmenter
-from charword.tokenization import segmenters
+from charword import CharLMTokenizer, WordAlignedTokenizer, register_segmenter
 from charword.tokenization.encoder_backend import adapt_backend
-from charword.tokenization.word_boundaries import locate_words
+from charword.tokenization.segmenters import segmenter_registry
+from charword.tokenization.word_boundaries import cut_at, locate_words
 
 register_segmenter("threes", lambda text: [text[start : start + 3] for start in range(0, len(text), 3)])
 
@@ -112,7 +114,7 @@ def test_a_segmenter_is_never_substituted_or_imported_by_name(encoder, monkeypat
     with pytest.raises(ValueError, match=r"Unknown segmenter 'os\.system'"):
         WordAlignedTokenizer.from_encoder(encoder, segmenters=["os.system"])("text")
     monkeypatch.setitem(sys.modules, "rjieba", None)
-    monkeypatch.setattr(segmenters, "_loaded", {})
+    monkeypatch.setattr(segmenter_registry, "_loaded", {})
     with pytest.raises(ImportError, match="pip install rjieba"):
         WordAlignedTokenizer.from_encoder(encoder)("text")
 
@@ -125,3 +127,26 @@ def test_sentencepiece_tokens_never_span_han_characters(unit, tokens):
     backend.pre_tokenizer = pre_tokenizers.Metaspace()
     adapted = adapt_backend(backend, unit)
     assert adapted.encode("在北京").tokens == adapted.encode(list("在北京"), is_pretokenized=True).tokens == tokens
+
+
+@pytest.mark.parametrize("make", [encoders.word_piece, encoders.byte_level, encoders.sentence_piece])
+def test_a_word_is_what_it_is_for_a_character_lm(make, tmp_path):
+    tokenizer = WordAlignedTokenizer.from_encoder(make(tmp_path), unit="word", segmenters=[])
+    text = "Mr. Lund's U.S.-based firm didn't (AT&T)在3,000.5"
+    split = "".join(CharLMTokenizer.from_symbols(text).tokenize(text)).split()
+    raw = tokenizer(text, return_offsets_mapping=True)
+    starts = [
+        start for (start, _), role in zip(raw.pop("offset_mapping"), raw["token_roles"], strict=True) if role == 1
+    ]
+    assert [word.strip() for word in cut_at(text, starts)] == split
+    assert dict(raw) == dict(tokenizer(split, is_split_into_words=True))
+
+
+def test_units_follow_the_saved_pattern(encoder, tmp_path):
+    """That of format 1 isolated each mark of punctuation."""
+    WordAlignedTokenizer.from_encoder(encoder, unit="word").save_pretrained(tmp_path)
+    saved = json.loads((file := tmp_path / "tokenizer.json").read_bytes())
+    split = {"type": "Split", "pattern": {"Regex": r"\p{P}|\w+"}, "behavior": "Removed", "invert": True}
+    saved["pre_tokenizer"]["pretokenizers"][0] = split
+    file.write_text(json.dumps(saved))
+    assert WordAlignedTokenizer.from_pretrained(tmp_path)("U.S.")["token_roles"] == [0, 1, 1, 1, 1, 0]

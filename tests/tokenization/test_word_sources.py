@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import charword
 from charword import Lexicon, WordAlignedTokenizer
 from charword.tokenization import segmenters
+from charword.tokenization.segmenters import segmenter_registry
 from charword.tokenization.word_boundaries import locate_words
 
 COUNTS = {"北": 9, "京": 2, "大": 11, "学": 5, "生": 7, "北京": 31, "大学": 17, "学生": 41, "大学生": 3, "京大": 1}
@@ -20,6 +21,7 @@ TEXT = "王芳在北京大学读书"
 
 @pytest.fixture(autouse=True)
 def registry(monkeypatch):
+    monkeypatch.setattr(segmenter_registry, "registered", {})
     monkeypatch.setattr(segmenters, "registered", {})
 
 
@@ -136,7 +138,7 @@ def test_a_model_on_words_from_elsewhere_is_pushed_once_they_are_distilled(
     word_aligned_options, files, tmp_path, command
 ):
     texts = ["".join(tokens) for tokens, _ in toy.chinese(400) + toy.chinese(40, seed=1)]
-    records = [{"mine": list(segmenters.get_segmenter("icu")(text))} for text in reversed(texts)]
+    records = [{"mine": list(segmenter_registry.get_segmenter("icu")(text))} for text in reversed(texts)]
     (given_words := tmp_path / "words.json").write_text(json.dumps(records))
     model = tmp_path / "model"
     charword.train_word_aligned(**word_aligned_options, segmentations=given_words, output=model, num_train_epochs=6)

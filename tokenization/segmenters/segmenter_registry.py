@@ -3,8 +3,10 @@
 import sys
 import threading
 from pathlib import Path
+from typing import Any
 
-from ..configuration.configuration_word_aligned import source_name
+from ...configuration.configuration_word_aligned import source_name
+from .chinese_segmenters import load_jieba  # noqa: F401  An import registers a file's segmenters, and has it saved.
 from .segmenter_adapters import ADAPTERS, Segmenter
 
 BUNDLED_LEXICONS = {"news": Path(__file__).with_name("news_lexicon.json")}
@@ -27,14 +29,18 @@ def register_segmenter(name: str, segmenter: Segmenter) -> None:
     registered[name] = segmenter
 
 
-def segmenter_names() -> list[str]:
-    return [*ADAPTERS, *_all_registered()]
+def known_segmenters() -> dict[str, Any]:
+    # A copy of this module that was loaded as remote code also sees what was registered with the installed package.
+    return ADAPTERS | getattr(sys.modules.get("charword.tokenization.segmenters"), "registered", {}) | registered
 
 
 def get_segmenter(name: str) -> Segmenter:
     if name in ADAPTERS:
-        return _built_in(name)
-    if (segmenter := _all_registered().get(name)) is not None:
+        if name not in _loaded:  # Those that are loaded do not wait for one that is loading.
+            with _loading:
+                _loaded[name] = _loaded.get(name) or ADAPTERS[name]()
+        return _loaded[name]
+    if (segmenter := known_segmenters().get(name)) is not None:
         return segmenter
     if name == "lac":  # Models of format 1 can name it.
         raise ValueError(
@@ -42,21 +48,8 @@ def get_segmenter(name: str) -> Segmenter:
             "as `segmentations`, or put a lexicon in its place with `tokenizer.use_lexicon('lac', FILE)`. "
             "`charword lexicon --segmenter lac --segmentations WORDS --output FILE` makes one from its words."
         )
-    known = ", ".join([*BUNDLED_LEXICONS, *segmenter_names()])
+    known = ", ".join([*BUNDLED_LEXICONS, *known_segmenters()])
     raise ValueError(
         f"Unknown segmenter {name!r}. Choose from {known}, or name a lexicon's file. For one of your own, call "
         "`register_segmenter`, or give its words as `segmentations`."
     )
-
-
-def _built_in(name: str) -> Segmenter:
-    if name not in _loaded:  # Those that are loaded do not wait for one that is loading.
-        with _loading:
-            if name not in _loaded:
-                _loaded[name] = ADAPTERS[name]()
-    return _loaded[name]
-
-
-def _all_registered() -> dict[str, Segmenter]:
-    # A copy of this module that was loaded as remote code also sees what was registered with the installed package.
-    return getattr(sys.modules.get("charword.tokenization.segmenters"), "registered", {}) | registered

@@ -1,17 +1,25 @@
 """A tokenizer's sources of word boundaries: installed segmenters, saved lexicons, and words found elsewhere."""
 
-import json
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..configuration.configuration_word_aligned import source_name
+from ...configuration.configuration_word_aligned import source_name
+from ..word_boundaries import cut_with, locate_words
 from .lexicon import Lexicon
-from .probes import check_probes, record_probes
 from .segmenter_adapters import ADAPTERS, Segmenter
-from .segmenters import BUNDLED_LEXICONS, get_segmenter, segmenter_names
-from .word_boundaries import locate_words
+from .segmenter_registry import BUNDLED_LEXICONS, get_segmenter, known_segmenters
+
+# Names, ambiguous strings, numbers, Latin words, slang and traditional characters.
+_PROBES = (
+    "南京市长江大桥的工程师欧阳晓东毕业于中国科学技术大学。",
+    "研究生命起源的和尚未结婚的同事下午去了乌鲁木齐市第三人民医院。",
+    "2019年第3季度，该公司iPhone销量同比增长12.5%，约合三万五千台。",
+    "这家店的螺蛳粉也太好吃了吧，小姐姐们赶紧来打卡！",
+    "國立臺灣大學的學生在圖書館裡討論人工智慧與經濟發展。",
+)
 
 
 class WordSources:
@@ -21,12 +29,8 @@ class WordSources:
         probes: How each installed segmenter cut some sentences when the tokenizer was made.
     """
 
-    def __init__(
-        self, names: Sequence[str], lexicons: Mapping[str, Lexicon], probes: Mapping[str, list[list[str]]]
-    ) -> None:
-        self.names = list(names)
-        self.lexicons = dict(lexicons)
-        self.probes = dict(probes)
+    def __init__(self, names: Sequence[str], lexicons: Mapping[str, Lexicon], probes: Mapping[str, Any]) -> None:
+        self.names, self.lexicons, self.probes = list(names), dict(lexicons), dict(probes)
         self._ready: dict[str, Segmenter] = {}
 
     @classmethod
@@ -40,21 +44,14 @@ class WordSources:
                 raise ValueError(f"Two segmenters are both called {name}. Rename one.")
             if name in lexicons:
                 continue
-            if segmenter in segmenter_names():
+            if segmenter in known_segmenters():
                 with suppress(ImportError, OSError):  # Its words may come from elsewhere. If not, using it fails.
-                    probes[name] = record_probes(get_segmenter(name))
+                    probes[name] = [cut_with(get_segmenter(name), sentence) for sentence in _PROBES]
             elif segmenter in BUNDLED_LEXICONS or names_file(segmenter):
                 lexicons[name] = Lexicon.from_file(BUNDLED_LEXICONS.get(segmenter, segmenter))
+        if unused := lexicons.keys() - files.keys():
+            raise ValueError(f"The lexicons {sorted(unused)} are not among the `segmenters`.")
         return cls(list(map(source_name, segmenters)), lexicons, probes)
-
-    @classmethod
-    def load(cls, names: Sequence[Any], file: str) -> "WordSources":
-        saved = json.loads(Path(file).read_bytes())
-        return cls(names, {name: Lexicon.from_dict(each) for name, each in saved["lexicons"].items()}, saved["probes"])
-
-    def save(self, file: Path) -> None:
-        content = {"lexicons": {name: each.to_dict() for name, each in self.lexicons.items()}, "probes": self.probes}
-        file.write_text(json.dumps(content, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Installed segmenters cannot be pickled, and having run one must not change `datasets`' cache key."""
@@ -76,12 +73,24 @@ class WordSources:
             return self.lexicons[name]
         segmenter = get_segmenter(name)
         if self._ready.get(name) is not segmenter:
-            check_probes(name, segmenter, self.probes.get(name, []))
+            self._check_probes(name, segmenter)
             self._ready[name] = segmenter
         return segmenter
+
+    def _check_probes(self, name: str, segmenter: Segmenter) -> None:
+        """A warning and no error, since a few moved boundaries need not change a model's results."""
+        for saved in self.probes.get(name, []):
+            if (words := cut_with(segmenter, "".join(saved))) != saved:
+                warnings.warn(
+                    f"The segmenter {name!r} no longer cuts text as it did when this model was trained, so results may "
+                    f"be worse. It gave {'/'.join(saved)} and now gives {'/'.join(words)}. Install the version that "
+                    "the model was trained with.",
+                    stacklevel=2,
+                )
+                return
 
 
 def names_file(segmenter: Any) -> bool:
     """A file in the working folder does not hide a segmenter of the same name."""
-    is_known = segmenter in (*segmenter_names(), *BUNDLED_LEXICONS)
+    is_known = segmenter in known_segmenters() | BUNDLED_LEXICONS
     return not is_known and (source_name(segmenter) != segmenter or Path(segmenter).is_file())

@@ -10,7 +10,7 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, models, normalizers
 
-from .word_boundaries import cut_at
+from ..word_boundaries import cut_at
 
 _UNKNOWN = "<unk>"
 

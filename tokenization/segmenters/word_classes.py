@@ -1,6 +1,6 @@
 """Tells a Chinese character LM's tagger what jieba makes of each character: its word's class, and its place in it."""
 
-from importlib import import_module
+from .segmenter_adapters import import_for
 
 # Those of names and abbreviations stand alone. Any other counts as its first letter, or else as "other".
 _CLASSES = ("nr", "nrfg", "nrt", "ns", "nt", "nz", "j", "n", "v", "a", "m", "eng", "x", "other")
@@ -13,12 +13,8 @@ WORD_CLASS_ROWS = [f"{name} {place}" for name in _CLASSES for place in _PLACES]
 
 def word_class_ids(text: str) -> list[int]:
     """The row of each character."""
-    try:
-        tagged = import_module("rjieba").tag(text)
-    except ImportError as error:
-        raise ImportError("This model reads jieba's word classes. Run: pip install rjieba") from error
     ids: list[int] = []
-    for word, name in tagged:
+    for word, name in import_for("jieba", "rjieba").tag(text):
         first = _FIRST_ROWS.get(name) or _FIRST_ROWS.get(name[:1], _FIRST_ROWS["other"])
         ids += [first, *[first + 1] * (len(word) - 2), first + 2] if len(word) > 1 else [first + 3]
     return ids
