@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 from measure import serve, timed
 
 import charword
+from charword.scripts.main import main
 
 
 def tag(model: str, texts: list[Any], precision: str) -> dict[str, Any]:
@@ -36,20 +38,31 @@ def read(file: str) -> dict[str, Any]:
     return {"seconds": time.perf_counter() - start}
 
 
+def _training_command(kind: str, **options: Any) -> Callable[[], float]:
+    """It runs in this process, so that as for the peers the time of imports is left out."""
+    getattr(charword, f"train_{kind}")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+
+    def seconds() -> float:
+        start = time.perf_counter()
+        if status := main(["train", kind.replace("_", "-"), *flags]):
+            raise SystemExit(status)
+        return time.perf_counter() - start
+
+    return seconds
+
+
 def train_word_aligned(**options: Any) -> dict[str, Any]:
-    train, start = charword.train_word_aligned, time.perf_counter()
-    train(**options, num_train_epochs=1, save_strategy="no", eval_strategy="no")
-    return {"seconds": time.perf_counter() - start}
+    one_epoch = {"num_train_epochs": 1, "save_strategy": "no", "eval_strategy": "no"}
+    return {"seconds": _training_command("word_aligned", **options, **one_epoch)()}
 
 
 def train_lm(target: float, minutes: float, output: str, **options: Any) -> dict[str, Any]:
     """The schedule follows the budget, so budgets are tried from a small share of the peer's until one is enough."""
     for share in (12, 6, 3, 1):
-        train, start = charword.train_lm, time.perf_counter()
-        config = {"directions": ["forward"]}
-        embedder = train(**options, output=Path(output, str(share)), config=config, max_minutes=minutes / share)
-        seconds, score = time.perf_counter() - start, charword.evaluate(embedder, options["dev"])["perplexity"]
-        if score <= target:
+        folder = Path(output, str(share))
+        seconds = _training_command("lm", **options, output=folder, directions="forward", max_minutes=minutes / share)()
+        if (score := charword.evaluate(folder, options["dev"])["perplexity"]) <= target:
             return {"seconds": seconds, "score": score}
     raise SystemExit(f"A perplexity of {target} was not reached.")
 
@@ -65,11 +78,10 @@ def train_tagger(target: float, **options: Any) -> dict[str, Any]:
             if (found := re.search(r"dev F1 ([\d.]+)", record.getMessage())) and float(found[1]) >= target:
                 raise Reached(float(found[1]))
 
-    logging.getLogger("charword").addHandler(Watcher())
-    logging.getLogger("charword").setLevel(logging.INFO)
-    train, start = charword.train_tagger, time.perf_counter()
+    logging.getLogger("charword.training").addHandler(Watcher())
+    train, start = _training_command("tagger", **options), time.perf_counter()
     try:
-        train(**options)
+        train()
     except Reached as reached:
         return {"seconds": time.perf_counter() - start, "score": reached.args[0]}
     raise SystemExit(f"A dev F1 of {target} was not reached.")

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--strokes", metavar="TABLE", help="spell Chinese characters as the strokes in this table")
     parser.add_argument("--unit", choices=["character", "word"], help="what gets a vector (default: by the script)")
+    parser.add_argument("--directions", nargs="+", choices=["forward", "backward"], help="default: both")
     parser.add_argument("--hidden-size", **count, help="of each direction (default: 512)")
     parser.add_argument("--embedding-size", **count, help="default: 64")
     parser.add_argument("--layers", dest="num_hidden_layers", **count, help="default: 1")
@@ -33,10 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from ..training.language_model import train_lm
 
+    config = ("directions", "hidden_size", "embedding_size", "num_hidden_layers", "projection_size", "lm_dropout")
     train_lm(
         **given(arguments, "train", "dev", "output", "base", "strokes", "unit"),
         **given(arguments, "max_minutes", "sequence_length", "case_noise", "language"),
-        config=given(arguments, "hidden_size", "embedding_size", "num_hidden_layers", "projection_size", "lm_dropout"),
+        config=given(arguments, *config),
         read_options=read_options(arguments),
         **trainer_arguments(arguments),
     )

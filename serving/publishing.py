@@ -18,7 +18,7 @@ from ..model_cards.card import copy_card, write_space_card
 from ..model_cards.examples import invented_inputs
 from ..tokenization.segmenters.segmenter_adapters import PACKAGES
 from .demo import check_has_page
-from .requirements import installed_segmenters, own_requirement
+from .requirements import TRANSFORMERS_REQUIREMENT, installed_segmenters, own_requirement
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def _upload(api: HfApi, repo_id: str, write: Callable[[Path, str], None], *, rep
 def _write_server(folder: Path, tokenizer: Any, *modules: str) -> None:
     for module in modules:
         shutil.copyfile(_SERVING / module, folder / module)
-    packages = [own_requirement("torch"), own_requirement("transformers")]
+    packages = [own_requirement("torch"), TRANSFORMERS_REQUIREMENT]
     packages += [package for name in installed_segmenters(tokenizer) for package in PACKAGES[name]]
     (folder / "requirements.txt").write_text("".join(f"{package}\n" for package in packages), encoding="utf-8")
 

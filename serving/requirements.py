@@ -5,6 +5,9 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
+# Lower than charword's own bound, since saved code holds nothing of training.
+TRANSFORMERS_REQUIREMENT = "transformers>=5.20"
+
 
 def own_requirement(package: str) -> str:
     """`package` with the bounds that charword puts on it."""

@@ -15,7 +15,7 @@ from ..inference.loading import CharLMConfig, Location, load
 from ..model_cards.card import CARD_FILE, SCORE_TITLES, Example, RunReport, write_card
 from ..model_cards.examples import invented_inputs
 from ..serving.publishing import push_if_asked
-from ..serving.requirements import installed_segmenters, own_requirement
+from ..serving.requirements import TRANSFORMERS_REQUIREMENT, installed_segmenters
 from ..tokenization.segmenters.segmenter_adapters import PACKAGES, install_command
 
 _PURPOSES = {
@@ -28,7 +28,7 @@ _MAX_EXAMPLE_CHARACTERS = 1000
 
 
 class Outcome(NamedTuple):
-    """What a training loop leaves for the card."""
+    """What a run leaves for the card."""
 
     dev_scores: dict[str, Any]
     losses: Sequence[tuple[int, float]]
@@ -64,7 +64,7 @@ def finish_run(
             bundled_base=str(base) if is_bundled(base) else None,
             datasets=list(filter(None, map(hub_id, train))),
             dev_dataset=hub_id(train[0] if dev is None else dev),
-            install_commands=[f'pip install torch "{own_requirement("transformers")}"', *installs],
+            install_commands=[f'pip install torch "{TRANSFORMERS_REQUIREMENT}"', *installs],
             own_segmenters=sources.unportable if sources else [],
             usual_input=usual_input,
             examples=_examples(pipeline, [_input(pipeline, texts) for texts in shown] or [usual_input]),

@@ -44,7 +44,7 @@ def test_the_handler_serves_every_task(hub, word_aligned_crf, char_tagger, class
     push = "import charword, os, sys\nfor each in sys.argv[1:]: charword.push(each, 'me/' + os.path.basename(each))"
     subprocess.run([sys.executable, "-c", push, *requests], env=environment, check=True)
     jobs = [(str(hub.download(f"me/{model.name}", tmp_path / model.name)), each) for model, each in requests.items()]
-    assert (tmp_path / "crf/requirements.txt").read_text().split()[2:] == ["rjieba", "icu4py"]
+    assert (tmp_path / "crf/requirements.txt").read_text().split()[1:] == ["transformers>=5.20", "rjieba", "icu4py"]
 
     python = python_with(tmp_path / "crf/requirements.txt", tmp_path / "environment")
     output = subprocess.check_output([python, "-c", ENDPOINT], input=json.dumps(jobs), text=True, env=environment)

@@ -1,14 +1,24 @@
 """No crash, second run or changed corpus loses work, in any of the three training commands."""
 
+import gc
+import itertools
 import json
+import logging
+import os
+import random
 import shutil
+import warnings
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from filelock import FileLock
 
 import charword
+from charword.scripts.process_settings import FEW_KERNELS
+from charword.training import progress
 
 
 @pytest.fixture(params=["word_aligned", "lm", "tagger"])
@@ -66,14 +76,57 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
         train(tmp_path / "unfinished")
 
 
-@pytest.mark.parametrize("train", ["word_aligned", "tagger"], indirect=True)
 def test_a_changed_learning_rate_is_refused(train, tmp_path):
-    """Their checkpoints would overrule it. A language model's loop applies it."""
+    """The checkpoint would overrule it."""
     train(tmp_path, max_steps=2, save_steps=2, learning_rate=0.01)
     (tmp_path / "config.json").unlink()
     with pytest.raises(ValueError, match=r"Cannot resume.*learning_rate \(it was 0\.01\)"):
         train(tmp_path, max_steps=4, save_steps=2, learning_rate=0.002)
     assert [path.name for path in tmp_path.glob("checkpoint-*")] == ["checkpoint-2"]
+
+
+def test_a_time_budget_sets_the_schedule_and_goes_on_from_a_checkpoint(train, tmp_path, monkeypatch):
+    clock = itertools.count(step=60.0)  # Each step takes a minute.
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    budget = {"max_steps": 1000, "max_minutes": 7, "save_steps": 4}
+    train(tmp_path / "whole", **budget)
+    shutil.copytree(tmp_path / "whole/checkpoint-4", tmp_path / "resumed/checkpoint-4")
+    train(tmp_path / "resumed", **budget)
+    last = [tmp_path / name / "checkpoint-7" for name in ("whole", "resumed")]
+    torch.testing.assert_close(*map(weights, last), atol=1e-5, rtol=0)
+    group = torch.load(last[1] / "optimizer.pt")["param_groups"][0]
+    assert 0 < group["lr"] < group["initial_lr"] / 6
+
+
+def test_an_lm_is_saved_every_few_minutes(lm_options, tmp_path, monkeypatch):
+    clock = itertools.count(step=60.0)
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    charword.train_lm(**lm_options, output=tmp_path, max_minutes=20)
+    assert {path.name for path in tmp_path.glob("checkpoint-*")} == {"checkpoint-12", "checkpoint-18"}
+
+
+def test_an_earlier_checkpoint_can_be_named(train, tmp_path):
+    train(tmp_path, max_steps=4, save_steps=2)
+    expected = weights(tmp_path)
+    (tmp_path / "config.json").unlink()
+    train(tmp_path, max_steps=4, save_steps=2, resume_from_checkpoint=str(tmp_path / "checkpoint-2"))
+    torch.testing.assert_close(weights(tmp_path), expected, atol=1e-5, rtol=0)
+
+
+def test_loading_tagging_and_training_leave_the_process_as_it_was(train, tmp_path, monkeypatch):
+    def process_state():
+        levels = [logging.getLogger(name).getEffectiveLevel() for name in ("", "charword", "transformers", "datasets")]
+        generators = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()
+        return dict(os.environ), levels, generators, list(warnings.filters), torch.get_num_threads(), gc.get_threshold()
+
+    train(tmp_path / "first", max_steps=1)  # Libraries that are imported late set variables of their own.
+    for name in FEW_KERNELS:
+        monkeypatch.delenv(name, raising=False)
+    random.random(), np.random.rand(1000), torch.rand(1)  # Away from where a seeded run would leave them
+    before = process_state()
+    train(tmp_path / "second", max_steps=1)
+    charword.load("en")("Anna flew to Oslo.")
+    assert process_state() == before
 
 
 def test_a_tagger_is_not_resumed_on_another_lm(tagger_options, lm, files, tmp_path):
