@@ -14,7 +14,6 @@ from ..configuration.tag_schemes import marks_entities
 from ..corpora.reader import corpus_texts
 from ..corpora.segmentation_files import SegmentationFiles
 from ..corpora.tagged import corpus_documents, corpus_tags
-from ..corpora.tags import tagged_document
 from ..pipelines.answering_pipeline import encode_questions
 from ..pipelines.passages import encode_passages
 from ..pipelines.windows import encode_windows
@@ -66,17 +65,17 @@ class TagScorer(Scorer):
         return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
 
     def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
-        tagged = list(map(pipeline.tagged, results))
+        tagged = list(results)
         tags = [text.word_tags() for text in tagged]
-        found = [tagged_document(text.text, each, text.has_entities) for text, each in zip(tagged, tags, strict=True)]
+        found = [text.document() for text in tagged]
         expected = corpus_documents(corpus)
 
         def mistakes() -> Iterator[Mistake]:
             space = "" if pipeline.tokenizer.unit == "character" else " "
             for row, text in enumerate(tagged):
-                words = text.spans[:, 0].tolist()
+                words = text.units[:, 0].tolist()
                 for start, end, (context, gold, guess) in differences(expected[row], found[row], space):
-                    chances = text.scores[bisect_left(words, start) : bisect_left(words, end)]
+                    chances = text.unit_scores[bisect_left(words, start) : bisect_left(words, end)]
                     yield Mistake(row, context, gold, guess, float(chances.min(initial=1)))
 
         return with_accuracy(span_scores(found, expected), tags, corpus["tags"][:]), mistakes()

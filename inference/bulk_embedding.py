@@ -41,17 +41,18 @@ def embed_to_file(embedder: EmbeddingPipeline, inputs: Inputs, output: Location)
         "offsets": np.dtype((np.int64, (2,))),
         "text_index": np.dtype(np.int64),
     }
-    windows = embedder.preprocess(map(_text, inputs.records), inputs.pre_split)
+    options, batching, _ = embedder.split_options(embedder.options, {"is_split_into_words": inputs.pre_split})
+    windows = embedder.preprocess(map(_text, inputs.records), **options)
     # safetensors states its shapes first, so the rows wait on disk, and not in memory, until all are known.
     with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
         files = {name: Path(scratch, name).open("wb") for name in row_types}  # noqa: SIM115
         with files["vectors"], files["offsets"], files["text_index"]:
             count = index = 0
-            for part, ends_text in embedder.result_parts(windows):
-                files["vectors"].write(part.values.tobytes())
+            for part, vectors in embedder.result_parts(windows, **batching):
+                files["vectors"].write(vectors.tobytes())
                 files["offsets"].write(part.spans.astype(np.int64).tobytes())
                 files["text_index"].write(np.full(len(part.spans), index, np.int64).tobytes())
-                count, index = count + len(part.spans), index + ends_text
+                count, index = count + len(part.spans), index + part.is_last
         tensors = {
             name: np.memmap(Path(scratch, name), row, "r") if count else np.empty(0, row)
             for name, row in row_types.items()

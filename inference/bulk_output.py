@@ -87,7 +87,7 @@ def _words_and_tags(result: TaggedText) -> Iterator[tuple[str, str]]:
     if not isinstance(text, str):
         yield from zip(text, result.word_tags(), strict=True)
         return
-    for (start, end), tag in zip(result.spans.tolist(), result.word_tags(), strict=True):
+    for (start, end), tag in zip(result.units.tolist(), result.word_tags(), strict=True):
         yield from ((word, OUTSIDE) for word in _VISIBLE_RUN.findall(text[position:start]))
         yield "".join(text[start:end].split()), tag  # A word may be wrapped at its hyphen.
         position = end

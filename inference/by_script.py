@@ -3,18 +3,18 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import regex
 
-from ..configuration.tag_schemes import as_first, spans_from_tags, tags_from_spans
+from ..configuration.documents import Span
 from ..pipelines.batching import chunked
-from ..pipelines.highlighting import TaggedTexts
 from ..pipelines.tagged_text import TaggedText
 from ..pipelines.tagging_pipeline import TaggingPipeline
-from ..pipelines.unit_pipeline import checked_text, is_one_text
+from ..pipelines.unit_pipeline import checked_text
 from ..tokenization.given_words import Segmentations, with_segmentations
 from ..tokenization.layout import Layout
 from ..tokenization.plain_text import Text
@@ -67,32 +67,25 @@ class TaggerByScript:
         self._taggers: dict[str, TaggingPipeline] = {}
         self._has_warned = False
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, segmentations: Any = None, **options: Any) -> Any:
-        preprocess, _, postprocess = TaggingPipeline.split_options(**options)
-        single = is_one_text(inputs, preprocess.get("is_split_into_words", False))
-        texts, segmentations = ([inputs], [segmentations]) if single else (inputs, segmentations)
-        outputs = (
-            tagged.entities(**postprocess) for tagged in self.run(texts, segmentations, batch_size, **preprocess)
-        )
-        return next(outputs) if single else TaggedTexts(outputs) if isinstance(inputs, (list, tuple)) else outputs
+    def __call__(self, inputs: Any, *, segmentations: Any = None, **options: Any) -> Any:
+        preprocess, batching, postprocess = TaggingPipeline.split_options(options)
 
-    def run(
-        self,
-        texts: Iterable[Text],
-        segmentations: Iterable[Segmentations | None] | None = None,
-        batch_size: int | None = None,
-        is_split_into_words: bool = False,
-    ) -> Iterator[TaggedText]:
-        checked = (
-            _checked(text, given, is_split_into_words) for text, given in with_segmentations(texts, segmentations)
-        )
+        def outputs(texts: Iterable[Text], given: Any) -> Iterator[Any]:
+            return (tagged.entities(**postprocess) for tagged in self.run(texts, given, **preprocess, **batching))
+
+        return TaggingPipeline.shaped_like(inputs, segmentations, outputs, preprocess.get("is_split_into_words", False))
+
+    # They need only `run`.
+    documents, tag_words = TaggingPipeline.documents, TaggingPipeline.tag_words
+
+    def run(self, texts: Iterable[Text], segmentations: Any = None, **options: Any) -> Iterator[TaggedText]:
+        pre_split = options.get("is_split_into_words", False)
+        checked = (_checked(text, given, pre_split) for text, given in with_segmentations(texts, segmentations))
         for chunk in chunked(checked, _CHARACTERS_SORTED_TOGETHER, lambda text: len(text) + 1):
             self._warn_of_unknown_script(chunk)
             choices = list(map(models_for, chunk))
             results = {
-                name: self._tag(
-                    name, [text for text, names in zip(chunk, choices, strict=True) if name in names], batch_size
-                )
+                name: self._tag(name, [text for text, of in zip(chunk, choices, strict=True) if name in of], options)
                 for name in LANGUAGES
                 if any(name in names for names in choices)
             }
@@ -100,15 +93,14 @@ class TaggerByScript:
                 found = [next(results[name]) for name in names]
                 yield _merged(*found) if found[1:] else found[0] if found else _untagged(text)
 
-    def _tag(self, name: str, texts: list[Any], batch_size: int | None) -> Iterator[TaggedText]:
+    def _tag(self, name: str, texts: list[Any], options: dict[str, Any]) -> Iterator[TaggedText]:
         with _loading:
             if name not in self._taggers:
                 logger.info("Tagging %s text with the bundled model %s.", LANGUAGES[name], name)
                 self._taggers[name] = self._load(bundled_folder(name))
         tagger = self._taggers[name]
-        if not isinstance(texts[0], str):
-            return tagger.run(texts, batch_size=batch_size, is_split_into_words=True)
-        return tagger.run_layouts(((_part_for(name, tagger.layout(text)), None) for text in texts), batch_size)
+        laid_out = (_part_for(name, tagger.layout(text)) if isinstance(text, str) else text for text in texts)
+        return tagger.run(laid_out, **options)
 
     def _warn_of_unknown_script(self, texts: list[Text]) -> None:
         wholes = (text if isinstance(text, str) else " ".join(text) for text in texts if not self._has_warned)
@@ -148,28 +140,31 @@ def _without(pattern: Any, text: str, applies: Callable[[Any], bool] = bool) -> 
 
 def _merged(english: TaggedText, chinese: TaggedText) -> TaggedText:
     """Chinese has the last word on its own characters, and on all of an entity that has one."""
+    is_chinese = np.array([bool(_HAN.search("".join(chinese.text[a:b]))) for a, b in chinese.units.tolist()], bool)
+    chinese = chinese.with_spans(span for span in chinese.spans if is_chinese[span.start : span.end].any())
+    for span in chinese.spans:
+        is_chinese[span.start : span.end] = True
+    is_english = ~_overlaps(english.units, chinese.units[is_chinese])
+    kept = np.flatnonzero(np.append(is_english, ~_overlaps(chinese.units, english.units[is_english])))
 
-    def has_han(tagged: TaggedText, first: int, stop: int) -> bool:
-        return bool(_HAN.search("".join(tagged.text[tagged.spans[first, 0] : tagged.spans[stop - 1, 1]])))
-
-    is_chinese = np.array([has_han(chinese, unit, unit + 1) for unit in range(len(chinese.tags))], dtype=bool)
-    entities = [entity for entity in spans_from_tags(chinese.tags) if is_chinese[entity.start : entity.end].any()]
-    for entity in entities:
-        is_chinese[entity.start : entity.end] = True
-    english = _only(english, ~_overlaps(english.spans, chinese.spans[is_chinese]))
-    chinese = chinese._replace(tags=tags_from_spans(entities, len(chinese.tags)))
-    chinese = _only(chinese, ~_overlaps(chinese.spans, english.spans))
-    spans, tags = np.concatenate([english.spans, chinese.spans]), english.tags + chinese.tags
-    order = spans[:, 0].argsort()
-    scores = np.concatenate([english.scores, chinese.scores])[order]
-    return TaggedText(english.text, spans[order], [tags[unit] for unit in order.tolist()], scores)
+    units = np.concatenate([english.units, chinese.units])
+    order = kept[units[kept, 0].argsort()]
+    places = np.full(len(units), -1)  # Of both models' units in the merged text
+    places[order] = np.arange(len(order))
+    spans = _moved(english, places) | _moved(chinese, places[len(english.units) :])
+    merged = TaggedText(english.text, units[order], np.append(english.unit_scores, chinese.unit_scores)[order], spans)
+    return merged.with_spans(sorted(spans))
 
 
-def _only(tagged: TaggedText, kept: np.ndarray) -> TaggedText:
-    """The units that are `kept`. An entity that loses its first units begins at the next."""
-    follows_gap = np.append(False, ~kept[:-1])
-    tags = [as_first(tagged.tags[unit]) if follows_gap[unit] else tagged.tags[unit] for unit in np.flatnonzero(kept)]
-    return tagged._replace(spans=tagged.spans[kept], tags=tags, scores=tagged.scores[kept])
+def _moved(tagged: TaggedText, places: np.ndarray) -> dict[Span, float]:
+    """The spans over their units' new `places`. One that loses units falls into parts, which have no score yet."""
+    spans = {}
+    for (start, end, label), score in tagged.spans.items():
+        kept = [(place - unit, place) for unit, place in enumerate(places[start:end].tolist()) if place >= 0]
+        for _, neighbours in groupby(kept, lambda pair: pair[0]):
+            run = [place for _, place in neighbours]
+            spans[Span(run[0], run[-1] + 1, label)] = score if len(run) == end - start else 0
+    return spans
 
 
 def _overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -178,4 +173,4 @@ def _overlaps(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def _untagged(text: Text) -> TaggedText:
-    return TaggedText(text, np.empty((0, 2), dtype=np.int64), [], np.empty(0))
+    return TaggedText(text, np.empty((0, 2), dtype=np.int64), np.empty(0), {})

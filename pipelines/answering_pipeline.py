@@ -7,27 +7,30 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..configuration.saved_format import TokenRole
-from ..tokenization.given_words import Segmentations
-from .passage_pipeline import PassagePipeline, PassageResults, check_count
-from .passages import Passage, Texts, encode_passages
+from .passages import Texts, encode_passages
+from .pipeline_base import BatchedPipeline
+from .windows import EncodedWindow
 
-# An answer up to this share of a passage's context lies whole in one, wherever it is.
+# An answer up to this share of a window's context lies whole in one, wherever it is.
 _OVERLAP = 1 / 4
 _NO_ANSWER = (0, 0)
+_STOCK_NAMES = {"max_seq_len": "max_length", "doc_stride": "stride"}
 
 Span = tuple[int, int]
 
 
-class AnsweringPipeline(PassagePipeline):
+class AnsweringPipeline(BatchedPipeline):
     """Finds the answer in a context of any length. `answer` is always `context[start:end]`.
 
-    `score` is the probability of the answer's first token times that of its last, in the passage where it is highest.
+    `score` is the probability of the answer's first token times that of its last, in the window where it is highest.
 
     Example:
         >>> answerer(question="谁发现了印欧语系？", context="后来威廉·琼斯发现印欧语系。")
         {'score': 0.97, 'start': 2, 'end': 7, 'answer': '威廉·琼斯'}
     """
+
+    preprocess_options = (*BatchedPipeline.preprocess_options, "max_seq_len", "doc_stride")
+    postprocess_options = ("top_k", "max_answer_len", "handle_impossible_answer")
 
     def __call__(self, inputs: Any = None, *, question: Any = None, context: Any = None, **options: Any) -> Any:
         """Takes `question` and `context`, each a string or a list, or else inputs that are dictionaries of both."""
@@ -43,88 +46,68 @@ class AnsweringPipeline(PassagePipeline):
             inputs = [{"question": asked, "context": text} for asked, text in zip(questions, contexts, strict=True)]
         return super().__call__(inputs, **options)
 
-    def _sanitize_parameters(
+    def preprocess(self, inputs: Iterable[Any], segmentations: Any = None, **cutting: Any) -> Iterator[EncodedWindow]:
+        cutting = {_STOCK_NAMES.get(name, name): value for name, value in cutting.items()}
+        return encode_questions(self.tokenizer, map(_texts, inputs), segmentations, **cutting)
+
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> np.ndarray:
+        """[batch, 2, tokens], the logits of an answer's first and last token."""
+        output = model(**batch, return_dict=True)
+        return torch.stack([output.start_logits, output.end_logits], dim=1).float().cpu().numpy()
+
+    def postprocess(
         self,
+        parts: list[tuple[EncodedWindow, np.ndarray]],
         *,
         top_k: int | None = None,
         max_answer_len: int | None = None,
         handle_impossible_answer: bool | None = None,
-        **others: Any,
-    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """
-        Args:
-            top_k: Above 1, gives a list of that many answers, the likeliest first.
-            max_answer_len: The most tokens in an answer. By default there is no limit.
-            handle_impossible_answer: Whether the answer may be `""`. By default, if the model was trained for that.
-        """
-        check_count("top_k", top_k)
-        check_count("max_answer_len", max_answer_len)
-        given = {"top_k": top_k, "max_tokens": max_answer_len, "may_abstain": handle_impossible_answer}
-        postprocess = {name: value for name, value in given.items() if value is not None}
-        return *super()._sanitize_parameters(**others)[:2], postprocess
-
-    def preprocess(
-        self, inputs: Iterable[Any], segmentations: Iterable[Segmentations | None] | None = None
-    ) -> Iterator[Passage]:
-        return encode_questions(self.tokenizer, map(_texts, inputs), segmentations)
-
-    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
-        """[batch, 2, tokens], the logits of an answer's first and last token."""
-        output = model(**batch, return_dict=True)
-        return torch.stack([output.start_logits, output.end_logits], dim=1).float()
-
-    def _read(self, values: np.ndarray, window: Passage) -> np.ndarray:
-        return values[:, : len(window.spans)]
-
-    def postprocess(
-        self, results: PassageResults, *, top_k: int = 1, max_tokens: int | None = None, may_abstain: bool | None = None
     ) -> Any:
-        scores: dict[Span, float] = {}
-        no_answer = 1.0  # There is none only if no passage has one.
-        for number, (passage, logits) in enumerate(zip(*results, strict=True)):
-            candidates, none_here = _candidates(passage, logits, top_k, max_tokens, is_first=not number)
+        """By default the answer may be `""` only if the model was trained for that."""
+        count, scores = top_k or 1, dict[Span, float]()
+        no_answer = 1.0  # There is none only if no window has one.
+        for window, logits in parts:
+            candidates, none_here = _candidates(window, logits, count, max_answer_len)
             no_answer = min(no_answer, none_here)
             for span, score in candidates:
                 scores[span] = max(score, scores.get(span, 0))
-        if not scores or (self.model.config.has_unanswerable if may_abstain is None else may_abstain):
+        by_default = handle_impossible_answer is None and self.model.config.has_unanswerable
+        if handle_impossible_answer or by_default or not scores:
             scores[_NO_ANSWER] = no_answer
-        context = results.passages[0].texts[1]
+        context = parts[0][0].window.text
         answers = [
             {"score": scores[start, end], "start": start, "end": end, "answer": context[start:end]}
-            for start, end in sorted(scores, key=scores.__getitem__, reverse=True)[:top_k]
+            for start, end in sorted(scores, key=scores.__getitem__, reverse=True)[:count]
         ]
-        return answers if top_k > 1 else answers[0]
+        return answers if count > 1 else answers[0]
 
 
 def encode_questions(
-    tokenizer: Any, pairs: Iterable[Texts], segmentations: Iterable[Segmentations | None] | None
-) -> Iterator[Passage]:
-    return encode_passages(tokenizer, pairs, segmentations, overlap=_OVERLAP, whole_first=True)
+    tokenizer: Any, pairs: Iterable[Texts], segmentations: Any, **cutting: Any
+) -> Iterator[EncodedWindow]:
+    for encoded in encode_passages(tokenizer, pairs, segmentations, overlap=_OVERLAP, **cutting):
+        if (question := encoded.row[0]).content != question.text:
+            limit = "Beside a long context, a question may have half of a window's tokens"
+            raise ValueError(f"{limit}, and {question.text[:30]!r} has more.")
+        yield encoded
 
 
 def _candidates(
-    passage: Passage, logits: np.ndarray, count: int, max_tokens: int | None, *, is_first: bool
+    encoded: EncodedWindow, logits: np.ndarray, count: int, max_tokens: int | None
 ) -> tuple[list[tuple[Span, float]], float]:
-    """A passage's likeliest answers, made of whole units of the context, and the probability that it holds none."""
-    in_context, is_piece = passage.spans[:, 0] >= 0, passage.inputs["token_roles"] == TokenRole.PIECE
-    firsts, lasts = np.flatnonzero(in_context & ~is_piece), np.flatnonzero(in_context & ~np.roll(is_piece, -1))
-    starts, ends = (
-        torch.from_numpy(row[[0, *tokens]]).double().softmax(0)
-        for row, tokens in zip(logits, (firsts, lasts), strict=True)
-    )
+    """A window's likeliest answers, made of whole units of the context, and the probability that it holds none."""
+    window, firsts, lasts = encoded.window, encoded.tokens, encoded.last_tokens
+    starts = torch.from_numpy(logits[0, [0, *firsts]]).double().softmax(0)  # The first token stands for no answer.
+    ends = torch.from_numpy(logits[1, [0, *lasts]]).double().softmax(0)
     lengths = torch.from_numpy(lasts - firsts[:, None] + 1)  # [firsts, lasts]
-    is_allowed = (lengths > 0) & (lengths <= (max_tokens or len(in_context)))
-    # What touches a cut may be the stump of an answer. The neighbouring passage sees it with what goes on.
-    is_allowed[:1] &= is_first
-    is_allowed[:, -1:] &= passage.is_last
-    best = (
-        torch.outer(starts[1:], ends[1:])
-        .masked_fill_(~is_allowed, -1)
-        .flatten()
-        .topk(min(count, int(is_allowed.sum())))
-    )
+    is_allowed = (lengths > 0) & (lengths <= (max_tokens or encoded.num_tokens))
+    # What touches a cut may be the stump of an answer. The neighbouring window sees it with what goes on.
+    is_allowed[:1] &= window.offset == 0
+    is_allowed[:, -1:] &= window.end + window.context >= len(window.text)
+    scores = torch.outer(starts[1:], ends[1:]).masked_fill_(~is_allowed, -1)
+    best = scores.flatten().topk(min(count, int(is_allowed.sum())))
     rows, columns = np.divmod(best.indices.numpy(), max(len(lasts), 1))
-    spans = zip(passage.spans[firsts[rows], 0].tolist(), passage.spans[lasts[columns], 1].tolist(), strict=True)
+    spans = zip(encoded.spans[rows, 0].tolist(), encoded.spans[columns, 1].tolist(), strict=True)
     return list(zip(spans, best.values.tolist(), strict=True)), float(starts[0] * ends[0])
 
 

@@ -1,6 +1,7 @@
 """Groups sequences of like length, so that little work goes into padding."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from math import gcd
 from typing import Any, TypeVar
 
@@ -27,6 +28,15 @@ def chunked(items: Iterable[Item], budget: int, cost: Callable[[Item], int]) -> 
             chunk, spent = [], 0
     if chunk:
         yield chunk
+
+
+def read_ahead(chunks: Iterator[list[Item]]) -> Iterator[list[Item]]:
+    """A thread prepares each chunk while the one before is in use."""
+    with ThreadPoolExecutor(1) as worker:
+        coming = worker.submit(next, chunks, None)
+        while chunk := coming.result():
+            coming = worker.submit(next, chunks, None)
+            yield chunk
 
 
 def within_logits_limit(tokens: int, config: Any) -> int:

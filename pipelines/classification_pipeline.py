@@ -7,70 +7,54 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..tokenization.given_words import Segmentations
-from .passage_pipeline import PassagePipeline, PassageResults, check_count
-from .passages import Passage, Texts, encode_passages
+from .passages import Texts, encode_passages
+from .pipeline_base import BatchedPipeline, Options, chosen
+from .windows import EncodedWindow
 
 _FUNCTIONS = {"softmax": lambda logits: logits.softmax(0), "sigmoid": torch.sigmoid, "none": lambda logits: logits}
 
 
-class ClassificationPipeline(PassagePipeline):
+class ClassificationPipeline(BatchedPipeline):
     """Classifies texts, or pairs given as `{"text": ..., "text_pair": ...}`, with the stock pipeline's results.
 
-    A text that is too long for the encoder is read in equal passages, whose logits are averaged.
+    A text that is too long for the encoder is read in equal windows, whose logits are averaged.
 
     Example:
         >>> classifier(["房间很干净", "再也不来了"])
         [{'label': '1', 'score': 0.99}, {'label': '0', 'score': 0.98}]
     """
 
+    preprocess_options = (*BatchedPipeline.preprocess_options, "truncation")
+    postprocess_options = ("top_k", "function_to_apply")
+
     def __call__(self, inputs: Any, **options: Any) -> Any:
         result = super().__call__(inputs, **options)
         return [result] if isinstance(inputs, str) and "top_k" not in options else result  # As the stock class does
 
-    def _sanitize_parameters(
-        self,
-        *,
-        function_to_apply: str | None = None,
-        truncation: Any = None,
-        padding: Any = None,
-        max_length: int | None = None,
-        **others: Any,
-    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """
-        Args:
-            top_k: Gives a list of this many labels, or with `None` of all, the likeliest first.
-            function_to_apply: `"softmax"`, `"sigmoid"` or `"none"`. By default it follows the config's `problem_type`.
-            truncation, padding, max_length: Accepted for code written for the stock class. Texts are read whole.
-        """
-        postprocess = {}
-        if "top_k" in others:
-            check_count("top_k", top_k := others.pop("top_k"))
-            postprocess["top_k"] = top_k or self.model.config.num_labels
-        if function_to_apply is not None:
-            postprocess["function"] = getattr(function_to_apply, "value", function_to_apply).lower()
-            if postprocess["function"] not in _FUNCTIONS:
-                raise ValueError(f"`function_to_apply` must be one of {list(_FUNCTIONS)}, not {function_to_apply!r}.")
-        return *super()._sanitize_parameters(**others)[:2], postprocess
+    @classmethod
+    def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
+        preprocess, batching, postprocess = super().split_options(*layers)
+        if function := postprocess.get("function_to_apply"):
+            postprocess["function_to_apply"] = chosen("function_to_apply", function, _FUNCTIONS)
+        return preprocess, batching, postprocess
 
-    def preprocess(
-        self, inputs: Iterable[Any], segmentations: Iterable[Segmentations | None] | None = None
-    ) -> Iterator[Passage]:
-        return encode_passages(self.tokenizer, map(_texts, inputs), segmentations)
+    def preprocess(self, inputs: Iterable[Any], segmentations: Any = None, **cutting: Any) -> Iterator[EncodedWindow]:
+        return encode_passages(self.tokenizer, map(_texts, inputs), segmentations, **cutting)
 
-    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> np.ndarray:
         """[batch, labels]."""
-        return model(**batch, return_dict=True).logits.float()
+        return model(**batch, return_dict=True).logits.float().cpu().numpy()
 
-    def _read(self, values: np.ndarray, window: Passage) -> np.ndarray:
-        return values
-
-    def postprocess(self, results: PassageResults, *, top_k: int | None = None, function: str | None = None) -> Any:
-        logits = torch.from_numpy(np.mean(results.values, axis=0))
-        scores, order = _FUNCTIONS[function or self._usual_function()](logits).sort(descending=True, stable=True)
+    def postprocess(
+        self, parts: list[tuple[EncodedWindow, Any]], *, top_k: int | None = 0, function_to_apply: str | None = None
+    ) -> Any:
+        """`top_k` gives a list of that many labels, or with `None` of all, the likeliest first."""
+        logits = torch.from_numpy(np.mean([values for _, values in parts], axis=0))
+        function = _FUNCTIONS[function_to_apply or self._usual_function()]
+        scores, order = function(logits).sort(descending=True, stable=True)
         labels = self.model.config.id2label
         ranked = [{"label": labels[i], "score": p} for i, p in zip(order.tolist(), scores.tolist(), strict=True)]
-        return ranked[:top_k] if top_k else ranked[0]
+        return ranked[0] if top_k == 0 else ranked[:top_k]
 
     def _usual_function(self) -> str:
         config = self.model.config

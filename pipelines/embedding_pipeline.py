@@ -1,11 +1,14 @@
 """The feature-extraction pipeline of character language models."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from .unit_pipeline import UnitPipeline, UnitResults, joined
+from .batching import chunked
+from .unit_pipeline import UnitPipeline, joined
 from .windows import EncodedWindow
 
 
@@ -17,16 +20,25 @@ class EmbeddingPipeline(UnitPipeline):
         [{'word': 'Anna', 'start': 0, 'end': 4, 'vector': array([...])}, {'word': 'left', 'start': 5, ...}]
     """
 
-    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
+    preprocess_options = (*UnitPipeline.preprocess_options, "truncation")
+    postprocess_options = ("delimiter", "return_tensors")
+
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> np.ndarray:
         """[batch, units, size]."""
-        return model.base_model.embed(**batch).float()
+        return model.base_model.embed(**batch).float().cpu().numpy()
 
-    def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
-        return values[encoded.unit_tokens.searchsorted(encoded.tokens)]
+    def read(self, values: np.ndarray, window: EncodedWindow) -> np.ndarray:
+        return values[window.unit_tokens.searchsorted(window.tokens)]
 
-    def postprocess(self, results: UnitResults, *, delimiter: str = " ") -> list[dict[str, Any]]:
-        text, offsets = joined(results.text, results.spans, delimiter)
+    def results(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[Any]:
+        return chunked(self.result_parts(windows, **batching), 1, lambda part: part[0].is_last)
+
+    def postprocess(
+        self, parts: list[tuple[EncodedWindow, Any]], *, delimiter: str | None = None, return_tensors: bool = False
+    ) -> list[dict[str, Any]]:
+        text, offsets = joined(parts[0][0].window.text, np.concatenate([each.spans for each, _ in parts]), delimiter)
+        vectors = (row for _, rows in parts for row in (torch.from_numpy(rows) if return_tensors else rows))
         return [
             {"word": text[start:end], "start": start, "end": end, "vector": vector}
-            for (start, end), vector in zip(offsets.tolist(), results.values, strict=True)
+            for (start, end), vector in zip(offsets.tolist(), vectors, strict=True)
         ]

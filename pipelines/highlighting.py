@@ -19,7 +19,9 @@ _MAX_TEXTS_SHOWN = 50
 
 def highlighted(text: str, entities: Iterable[Entity], template: str, escape: Callable[[str], str] = str) -> str:
     parts, position = [], 0
-    for entity in entities:
+    for entity in sorted(entities, key=lambda entity: (entity["start"], -entity["end"])):
+        if entity["start"] < position:  # It lies in another.
+            continue
         label = entity["entity_group" if "entity_group" in entity else "entity"]
         hue = crc32(label.encode()) * 47 % 360
         marked = template.format(word=escape(entity["word"]), label=escape(label), score=entity["score"], hue=hue)
@@ -42,8 +44,7 @@ class Entities(_Displayed):
         self.text = text
 
     def _repr_html_(self) -> str:
-        in_order = sorted(self, key=lambda entity: entity["start"])
-        return _PARAGRAPH.format(highlighted(self.text, in_order, _MARK, html.escape))
+        return _PARAGRAPH.format(highlighted(self.text, self, _MARK, html.escape))
 
 
 class TaggedTexts(_Displayed):

@@ -1,110 +1,137 @@
 """What every pipeline shares: inputs of any number, read lazily and batched by length, in a chosen precision."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from transformers import Pipeline
 
 from ..configuration.configuration_base import TASK_ALIASES
 from ..modeling.fast.fast_path import FastPath
 from ..modeling.fast.kernels import check_precision
-from .batching import batches_by_length, chunked, pad_rows, within_logits_limit
+from .batching import batches_by_length, chunked, pad_rows, read_ahead, within_logits_limit
 from .memory import release_free_memory
+from .windows import EncodedWindow
 
 # Windows with this many tokens in all are sorted by length together. It bounds both padding and memory.
 _TOKENS_SORTED_TOGETHER = 200_000
 # Up to this length, padding would cost more than further shapes do.
 _SHORT_TEXT_TOKENS = 128
+_GENERAL_OPTIONS = ("batch_size", "num_workers", "truncation", "padding", "tokenizer_kwargs", "tokenize_kwargs")
+_LEAST_VALUES = {"batch_size": 1, "num_workers": 0, "max_length": 1, "stride": 0, "top_k": 1, "max_answer_len": 1}
+
+Options = dict[str, Any]
 
 
 class BatchedPipeline(Pipeline):
     """Replaces the stock loop, which pads texts in the order given, with batching by length across texts.
 
-    A subclass gives the steps in turn: `preprocess`, from inputs to windows; `_forward`, from a padded batch to values;
-    `_read`, which picks one window's values from them; `results`, which gathers them for each input; and `postprocess`.
+    The steps are `preprocess`, from inputs to windows; `_forward`, from a padded batch to each row's values; `results`,
+    which gathers those for each input; and `postprocess`. A subclass names the options of the first and the last.
     """
 
-    _list_type: type[list[Any]] = list
-    _load_tokenizer = True
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    preprocess_options: tuple[str, ...] = ("max_length", "stride")
+    postprocess_options: tuple[str, ...] = ()
+    list_type: type[list[Any]] = list
 
     def __init__(self, *args: Any, precision: str = "fp32", **kwargs: Any) -> None:
-        """`precision` is `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster."""
+        """`precision` is `"fp32"`, which is exact, or `"bf16"` or `"int8"`. Options given here hold for every call."""
         check_precision(precision)
         self.precision = precision
+        kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and passes it on.
+        names = {*self.preprocess_options, *self.postprocess_options, *_GENERAL_OPTIONS}
+        self.options = {name: kwargs.pop(name) for name in names & kwargs.keys()}
         super().__init__(*args, **kwargs)
         self.task: str = TASK_ALIASES.get(self.task, self.task)
+        if self.tokenizer is None:  # `pipeline()` hides the reason.
+            raise ValueError("No tokenizer was given or could be loaded. `AutoTokenizer.from_pretrained` says why.")
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, segmentations: Any = None, **options: Any) -> Any:
+    def __call__(self, inputs: Any, *, segmentations: Any = None, **options: Any) -> Any:
         """One input gives its result, a list gives a list, and any other iterable is read lazily and gives an iterator.
 
         Args:
-            batch_size: Caps the rows of a batch.
             segmentations: For each input, `{name: words}` from segmenters that ran elsewhere.
         """
-        preprocess, _, postprocess = self._sanitize_parameters(**options)
-        preprocess, postprocess = {**self._preprocess_params, **preprocess}, {**self._postprocess_params, **postprocess}
-        single, is_list = self._is_single(inputs, **preprocess), isinstance(inputs, (list, tuple))
-        if single:
-            inputs, segmentations = [inputs], [segmentations]
-        elif isinstance(inputs, Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
-            raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
+        preprocess, batching, postprocess = self._sanitize_parameters(**options)
 
-        results = self.run(inputs, segmentations, batch_size, **preprocess)
-        outputs = (self.postprocess(result, **postprocess) for result in results)
-        return next(outputs) if single else self._list_type(outputs) if is_list else outputs
+        def outputs(inputs: Iterable[Any], segmentations: Any) -> Iterator[Any]:
+            results = self.run(inputs, segmentations, **preprocess, **batching)
+            return (self.postprocess(result, **postprocess) for result in results)
 
-    def run(
-        self, inputs: Iterable[Any], segmentations: Any = None, batch_size: int | None = None, **options: Any
-    ) -> Iterator[Any]:
-        """What `postprocess` takes for each input."""
-        return self.results(self.preprocess(inputs, segmentations=segmentations, **options), batch_size)
-
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return self.split_options(**options)
+        return self.shaped_like(inputs, segmentations, outputs, preprocess.get("is_split_into_words", False))
 
     @classmethod
-    def split_options(cls, **others: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """A call's options for `preprocess`, `_forward` and `postprocess`."""
-        if unknown := others.keys() - {"local_files_only", "num_workers"}:
-            raise TypeError(f"Unknown pipeline options: {', '.join(sorted(unknown))}.")
-        return {}, {}, {}
+    def shaped_like(cls, inputs: Any, segmentations: Any, outputs: Callable[..., Any], pre_split: bool) -> Any:
+        """`outputs(inputs, segmentations)`, as one, a list or an iterator."""
+        is_list = isinstance(inputs, (list, tuple))
+        if isinstance(inputs, (str, Mapping)) or (pre_split and is_list and inputs and isinstance(inputs[0], str)):
+            return next(outputs([inputs], [segmentations]))
+        if not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
+            raise TypeError(f"Expected a text or an iterable of texts, not {type(inputs).__name__}.")
+        return cls.list_type(outputs(inputs, segmentations)) if is_list else outputs(inputs, segmentations)
 
-    def _is_single(self, inputs: Any) -> bool:
-        raise NotImplementedError
+    def _sanitize_parameters(self, **options: Any) -> tuple[Options, Options, Options]:
+        given = {name: value for name, value in options.items() if value is not None or name == "top_k"}
+        return self.split_options(self.options, given)
 
-    def _read(self, values: np.ndarray, window: Any) -> np.ndarray:
-        raise NotImplementedError
+    @classmethod
+    def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
+        """The options of `preprocess`, `run_windows` and `postprocess`. A later layer overrides an earlier one."""
+        options: Options = {}
+        for layer in map(dict, layers):
+            options |= {**(layer.pop("tokenizer_kwargs", 0) or {}), **(layer.pop("tokenize_kwargs", 0) or {}), **layer}
+        options.pop("padding", None)  # Every batch is padded, and no result depends on how far.
+        if options.get("truncation") in (None, False, "do_not_truncate"):
+            options.pop("truncation", None)
+        steps = cls.preprocess_options, ("batch_size", "num_workers"), cls.postprocess_options
+        known = [name for names in steps for name in names]
+        for name, value in options.items():
+            if name not in known:
+                raise TypeError(f"This pipeline cannot honour `{name}`. Its options are: {', '.join(known)}.")
+            least = _LEAST_VALUES.get(name)
+            if least is not None and value is not None and not (hasattr(value, "__index__") and value >= least):
+                raise ValueError(f"`{name}` must be a whole number from {least} up, not {value!r}.")
+        first, batching, last = ({name: options[name] for name in names if name in options} for names in steps)
+        return first, batching, last
 
-    def results(self, windows: Iterable[Any], batch_size: int | None = None) -> Iterator[Any]:
-        """What `postprocess` takes for each input, from the output of `preprocess`."""
-        raise NotImplementedError
+    def run(self, inputs: Iterable[Any], segmentations: Any = None, **options: Any) -> Iterator[Any]:
+        """What `postprocess` takes for each input."""
+        preprocess, batching, _ = self._sanitize_parameters(**options)
+        return self.results(self.preprocess(inputs, segmentations=segmentations, **preprocess), **batching)
 
-    def get_inference_context(self) -> Any:
-        return torch.inference_mode
+    def results(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[Any]:
+        """The same, from the output of `preprocess`. Here, each input's windows with their values."""
+        return chunked(self.run_windows(windows, **batching), 1, lambda part: part[0].is_last)
 
-    def run_windows(self, windows: Iterable[Any], batch_size: int | None = None) -> Iterator[tuple[Any, np.ndarray]]:
+    def run_windows(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[tuple[EncodedWindow, Any]]:
         """Each window with its values, in order."""
-        max_rows = batch_size or self._batch_size
+        batching = self.options | batching
         max_tokens = within_logits_limit(self.model.batch_tokens, self.model.config)
         max_tokens *= 1 if self.device.type == "cpu" else 8
-        for number, chunk in enumerate(chunked(windows, _TOKENS_SORTED_TOGETHER, _num_tokens)):
+        chunks = chunked(windows, _TOKENS_SORTED_TOGETHER, lambda window: window.num_tokens)
+        for number, chunk in enumerate(read_ahead(chunks) if batching.get("num_workers") else chunks):
             if number:
                 release_free_memory()
             if self.model.training:  # As it is when it comes straight from a Trainer.
                 self.model.eval()
             results, fast_path = {}, FastPath(self.model, self.precision)
-            for batch in batches_by_length(list(map(_num_tokens, chunk)), max_tokens=max_tokens, max_rows=max_rows):
-                rows = [chunk[index].inputs for index in batch]
-                values = self._infer(pad_rows(rows, self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS), fast_path)
-                results.update({index: self._read(row, chunk[index]) for index, row in zip(batch, values, strict=True)})
-            yield from ((window, results[index]) for index, window in enumerate(chunk))
+            lengths = [window.num_tokens for window in chunk]
+            for rows in batches_by_length(lengths, max_tokens=max_tokens, max_rows=batching.get("batch_size")):
+                padded = pad_rows([chunk[row].inputs for row in rows], self.tokenizer, exact_up_to=_SHORT_TEXT_TOKENS)
+                batch = {name: tensor.to(self.device) for name, tensor in padded.items()}
+                with self.device_placement(), torch.inference_mode():
+                    values = fast_path.run(partial(self._forward, batch))
+                results.update({row: self.read(each, chunk[row]) for row, each in zip(rows, values, strict=True)})
+            yield from ((window, results[row]) for row, window in enumerate(chunk))
 
-    def _infer(self, batch: dict[str, Any], fast_path: FastPath) -> np.ndarray:
-        return fast_path.run(lambda model: self.forward(batch, model=model)).numpy()
+    def read(self, values: Any, window: EncodedWindow) -> Any:
+        """What is kept of a row's values."""
+        return values
 
 
-def _num_tokens(window: Any) -> int:
-    return len(window.inputs["input_ids"])
+def chosen(name: str, value: Any, choices: Iterable[str]) -> str:
+    """An option that the stock classes take as a string or as an enum."""
+    if (choice := str(getattr(value, "value", value)).lower()) not in choices:
+        raise ValueError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
+    return choice

@@ -1,12 +1,14 @@
-"""A text with a tag for each of its units, and the forms in which users get it."""
+"""A text with the spans that a tagger found over its units, and the forms in which users get it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from ..configuration.documents import Span
-from ..configuration.tag_schemes import OUTSIDE, as_first, spans_from_tags, split_tag, tags_from_spans
+from ..configuration.documents import Document, Span
+from ..configuration.tag_schemes import OUTSIDE, tags_from_spans
 from ..tokenization.marks import ADDRESS, Mark
 from ..tokenization.plain_text import Text
 from .highlighting import Entities
@@ -15,67 +17,79 @@ from .unit_pipeline import joined
 
 class TaggedText(NamedTuple):
     text: Text
-    spans: np.ndarray
+    units: np.ndarray
     """[units, 2], the characters (or the pre-split words) that each unit covers."""
-    tags: list[str]
-    scores: np.ndarray
-    """[units], the probability of each tag."""
+    unit_scores: np.ndarray
+    """[units], the probability of each unit's own tag."""
+    spans: Mapping[Span, float]
+    """They count units, and each has its score."""
     has_entities: bool = True
-    """False where the tags class each word, as parts of speech do."""
+    """False where each unit is a span, as with parts of speech."""
 
-    def entities(
-        self, *, delimiter: str = " ", aggregate: bool = True, ignore_labels: Collection[str] = (OUTSIDE,)
-    ) -> Entities:
-        groups = [group for group in self._groups(aggregate) if group.label not in ignore_labels]
-        text, offsets = joined(self.text, self.spans, delimiter)
-        if not groups:
-            return Entities([], text)
-        firsts, stops = np.array([group[:2] for group in groups]).T
-        totals = np.append(0, self.scores.cumsum(dtype=np.float64))
-        scores = ((totals[stops] - totals[firsts]) / (stops - firsts)).clip(0, 1)
-        found = zip(groups, scores.tolist(), offsets[firsts, 0].tolist(), offsets[stops - 1, 1].tolist(), strict=True)
-        entities = (
-            {
-                **({"entity_group": group.label} if aggregate else {"entity": group.label, "index": group.start}),
-                "score": score,
-                "word": text[start:end],
-                "start": start,
-                "end": end,
-            }
-            for group, score, start, end in found
-        )
-        return Entities(entities, text)
+    def with_spans(self, spans: Iterable[Span]) -> "TaggedText":
+        """A span that was cut or joined has no score from the head, and takes the mean of its units'."""
+        scores = {span: self.spans.get(span) or self.unit_scores[span.start : span.end].mean().item() for span in spans}
+        return self._replace(spans=scores)
 
-    def word_tags(self) -> list[str]:
-        """One tag for each pre-split word, or for each unit of raw text, with entities in well-formed BIO."""
-        groups, count = self._groups(), len(self.spans)
-        if not isinstance(self.text, str):
-            # A word that has no tokens, such as a space, is outside unless an entity spans it.
-            words, count = self.spans[:, 0].tolist(), len(self.text)
-            groups = [Span(words[first], words[stop - 1] + 1, label) for first, stop, label in groups]
-        if self.has_entities:
-            return tags_from_spans(groups, count)
-        tags = {group.start: group.label for group in groups}
-        return [tags.get(word, OUTSIDE) for word in range(count)]
-
-    def cut_at(self, marks: Iterable[Mark], marks_in_entities: Mapping[str, Collection[str]]) -> "TaggedText":
-        """The same, with no entity over a mark of a kind that its type never holds.
+    def cut_at(self, marks: Sequence[Mark], marks_in_entities: Mapping[str, Collection[str]]) -> "TaggedText":
+        """The same, with no entity over a mark of a kind that its type never holds. `marks` are in order.
 
         Of a type that is not in `marks_in_entities` nothing is known, so it may be an address, but not part of one.
         """
-        tags = list(self.tags)
-        starts, ends = np.ascontiguousarray(self.spans.T)
-        for start, end, kind in marks:
-            first, stop = int(ends.searchsorted(start, side="right")), int(starts.searchsorted(end))
-            is_whole = kind == ADDRESS and [span[:2] for span in spans_from_tags(tags[first:stop])] == [
-                (0, stop - first)
-            ]
-            for unit in range(first, min(stop + 1, len(tags))):
-                if kind not in marks_in_entities.get(split_tag(tags[unit])[1], [ADDRESS] if is_whole else []):
-                    tags[unit] = OUTSIDE if unit < stop else as_first(tags[unit])
-        return self._replace(tags=tags)
+        # The units under each mark are `first` to `stop`. Where there are none, the mark lies between two.
+        firsts = self.units[:, 1].searchsorted([mark.start for mark in marks], side="right").tolist()
+        stops = self.units[:, 0].searchsorted([mark.end for mark in marks]).tolist()
+        reached, parts = list(accumulate(stops, max)), []
+        for start, end, label in self.spans:
+            for index in range(bisect_right(reached, start), bisect_left(firsts, end)):
+                first, stop = firsts[index], stops[index]
+                held = marks_in_entities.get(label, [ADDRESS] if start <= first < stop <= end else [])
+                if stop > start and marks[index].kind not in held:
+                    parts.append(Span(start, first, label))
+                    start = stop
+            parts.append(Span(start, end, label))
+        return self.with_spans(part for part in parts if part.start < part.end)
 
-    def _groups(self, aggregate: bool = True) -> list[Span]:
-        if aggregate and self.has_entities:
-            return spans_from_tags(self.tags)
-        return [Span(unit, unit + 1, tag) for unit, tag in enumerate(self.tags)]
+    def document(self) -> Document:
+        spans = [Span(self.units.item(start, 0), self.units.item(end - 1, 1), kind) for start, end, kind in self.spans]
+        return Document(self.text, spans, list(self.spans.values()))
+
+    def entities(
+        self,
+        *,
+        delimiter: str | None = None,
+        aggregation_strategy: str | None = None,
+        ignore_labels: Collection[str] | None = None,
+    ) -> Entities:
+        """As the stock pipeline gives them. Its strategies other than `"none"` all agree, since a word has one tag."""
+        text, offsets = joined(self.text, self.units, delimiter)
+        spans, by_unit = self.spans, aggregation_strategy == "none"
+        if by_unit:
+            tags = enumerate(self._tags(spans, len(offsets)))
+            spans = {Span(unit, unit + 1, tag): self.unit_scores.item(unit) for unit, tag in tags}
+        entities = Entities([], text)
+        for (first, stop, label), score in spans.items():
+            if label not in ([OUTSIDE] if ignore_labels is None else ignore_labels):
+                start, end = offsets.item(first, 0), offsets.item(stop - 1, 1)
+                named = {"entity": label, "index": first} if by_unit else {"entity_group": label}
+                entities.append(
+                    {**named, "score": min(score, 1.0), "word": text[start:end], "start": start, "end": end}
+                )
+        return entities
+
+    def word_tags(self) -> list[str]:
+        """One tag for each unit of raw text, or for each pre-split word, even one that has no tokens."""
+        if isinstance(self.text, str):
+            return self._tags(self.spans, len(self.units))
+        return self._tags(self.document().spans, len(self.text))
+
+    def _tags(self, spans: Iterable[Span], count: int) -> list[str]:
+        """Entities are in BIO, which holds only the outer layer of those that nest."""
+        if not self.has_entities:
+            labels = {span.start: span.label for span in spans}
+            return [labels.get(place, OUTSIDE) for place in range(count)]
+        outer: list[Span] = []
+        for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+            if not outer or span.start >= outer[-1].end:
+                outer.append(span)
+        return tags_from_spans(outer, count)

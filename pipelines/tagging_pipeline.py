@@ -1,24 +1,28 @@
 """The token-classification pipeline of both model families."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice, tee
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, tee
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from ..configuration.tag_schemes import as_first, marks_entities
-from ..tokenization.given_words import Segmentations, with_segmentations
+from ..configuration.documents import Document, Span
+from ..configuration.tag_schemes import marks_entities
+from ..modeling.heads.head import FoundSpans
+from ..tokenization.given_words import with_segmentations
 from ..tokenization.layout import Layout
 from ..tokenization.marks import ORNAMENTS
 from ..tokenization.plain_text import Text
 from .highlighting import Entities, TaggedTexts
+from .pipeline_base import Options, chosen
 from .tagged_text import TaggedText
-from .unit_pipeline import UnitPipeline, UnitResults, checked_text
+from .unit_pipeline import UnitPipeline, checked_text
 from .windows import EncodedWindow
 
-_AGGREGATION_STRATEGIES = ("simple", "first", "average", "max", "none")
+_STRATEGIES = ("simple", "first", "average", "max", "none")
 
 
 class TaggingPipeline(UnitPipeline):
@@ -32,57 +36,37 @@ class TaggingPipeline(UnitPipeline):
         [{'entity_group': 'ORG', 'score': 0.99, 'word': '北京大学', 'start': 2, 'end': 6}]
     """
 
-    _list_type = TaggedTexts
+    postprocess_options = ("aggregation_strategy", "ignore_labels", "delimiter")
+    list_type = TaggedTexts
 
-    @classmethod
-    def split_options(
-        cls,
-        *,
-        aggregation_strategy: str | None = None,
-        ignore_labels: Collection[str] | None = None,
-        stride: int | None = None,
-        **others: Any,
-    ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """
-        Args:
-            aggregation_strategy: `"none"` gives each unit's tag. The stock class's other strategies all give entities,
-                since the model gives a word one tag.
-            ignore_labels: Tags or entity types to leave out; `O` by default.
-            stride: Accepted for code written for the stock class. Long text is always read in overlapping windows.
-        """
-        preprocess, forward, postprocess = super().split_options(**others)
-        if aggregation_strategy is not None:
-            strategy = getattr(aggregation_strategy, "value", aggregation_strategy).lower()
-            if strategy not in _AGGREGATION_STRATEGIES:
-                raise ValueError(f"`aggregation_strategy` must be one of {_AGGREGATION_STRATEGIES}, not {strategy!r}.")
-            postprocess["aggregate"] = strategy != "none"
-        if ignore_labels is not None:
-            postprocess["ignore_labels"] = ignore_labels
-        return preprocess, forward, postprocess
+    def documents(
+        self, texts: Iterable[Text], *, is_split_into_words: bool | None = None, segmentations: Any = None
+    ) -> Iterator[Document]:
+        """Each text with its spans, which count its characters, or its pre-split words."""
+        if isinstance(texts, str):
+            raise TypeError("Expected an iterable of texts, not one string.")
+        return map(TaggedText.document, self.run(texts, segmentations, is_split_into_words=is_split_into_words))
 
-    def _forward(self, batch: dict[str, Tensor], model: Any) -> Tensor:
-        """[batch, tokens, 2], each token's label and its probability."""
-        output = model(**batch, output_probabilities=True, return_dict=True)
-        labels = output.logits.argmax(2, keepdim=True)
-        return torch.cat([labels.float(), output.probabilities.gather(2, labels).float()], dim=2)
-
-    def _read(self, values: np.ndarray, encoded: EncodedWindow) -> np.ndarray:
-        return values[encoded.tokens]
-
-    def postprocess(self, tagged: TaggedText, **options: Any) -> Entities:
-        return tagged.entities(**options)
+    def documents_from_windows(self, windows: Iterable[EncodedWindow]) -> Iterator[Document]:
+        """The same for texts that `encode_windows` has read as they are."""
+        return map(TaggedText.document, self.results(windows))
 
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
-        return (tagged.word_tags() for tagged in self.run(sentences, is_split_into_words=True))
+        return map(TaggedText.word_tags, self.run(sentences, is_split_into_words=True))
 
-    def run(
-        self, inputs: Iterable[Text], segmentations: Any = None, batch_size: int | None = None, **options: Any
-    ) -> Iterator[TaggedText]:
-        if options.get("is_split_into_words"):
-            return map(self.tagged, super().run(inputs, segmentations, batch_size, **options))
-        texts = with_segmentations(inputs, segmentations)
-        return self.run_layouts(((self.layout(checked_text(text, False)), given) for text, given in texts), batch_size)
+    @classmethod
+    def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
+        preprocess, batching, postprocess = super().split_options(*layers)
+        if strategy := postprocess.get("aggregation_strategy"):
+            postprocess["aggregation_strategy"] = chosen("aggregation_strategy", strategy, _STRATEGIES)
+        return preprocess, batching, postprocess
+
+    def _forward(self, batch: dict[str, Tensor], model: Any) -> list[FoundSpans]:
+        return model(**batch, output_spans=True, return_dict=True).found
+
+    def postprocess(self, tagged: TaggedText, **options: Any) -> Entities:
+        return tagged.entities(**options)
 
     def layout(self, text: str) -> Layout:
         """The model sees the marks that it may have to tag."""
@@ -91,30 +75,56 @@ class TaggingPipeline(UnitPipeline):
         visible = held if marks_entities(config.labels) else ORNAMENTS
         return Layout.of(text, visible, in_sentences=config.splits_sentences)
 
-    def run_layouts(
-        self, texts: Iterable[tuple[Layout, Segmentations | None]], batch_size: int | None = None
-    ) -> Iterator[TaggedText]:
-        """The lines of all the texts are batched together."""
-        texts, ahead = tee(texts)
-        lines, lines_again = tee(line for layout, given in ahead for line in layout.lines(given))
-        results = super().run((line for line, _ in lines), (given for _, given in lines_again), batch_size)
-        for layout, _ in texts:
-            starts = [start for start, _ in layout.line_spans]
-            tagged = _in_one(list(map(self.tagged, islice(results, len(starts)))), starts)
-            if tagged.has_entities:
+    def run(self, inputs: Iterable[Text | Layout], segmentations: Any = None, **options: Any) -> Iterator[TaggedText]:
+        """Raw texts are laid out, and the lines of them all are batched together."""
+        preprocess, batching, _ = self._sanitize_parameters(**options)
+        if preprocess.get("is_split_into_words"):
+            yield from super().run(inputs, segmentations, **options)
+            return
+        layouts: deque[Layout] = deque()
+
+        def lines() -> Iterator[Any]:
+            for text, given in with_segmentations(inputs, segmentations):
+                layouts.append(layout := text if isinstance(text, Layout) else self.layout(checked_text(text, False)))
+                yield from layout.lines(given)
+
+        texts, words = tee(lines())
+        windows = self.preprocess((line for line, _ in texts), segmentations=(each for _, each in words), **preprocess)
+        for first in (parts := self.result_parts(windows, **batching)):
+            layout = layouts.popleft()
+            tagged = self._joined(layout.original, [start for start, _ in layout.line_spans], chain([first], parts))
+            if tagged.has_entities and layout.marks:
                 tagged = tagged.cut_at(layout.marks, self.model.config.marks_in_entities or {})
-            yield tagged._replace(text=layout.original, spans=layout.unwrapped.original_spans(tagged.spans))
+            yield tagged._replace(units=layout.unwrapped.original_spans(tagged.units))
 
-    def tagged(self, results: UnitResults) -> TaggedText:
-        labels = self.model.config.labels
-        tags = [labels[index] for index in results.values[:, 0].astype(int).tolist()]
-        return TaggedText(results.text, results.spans, tags, results.values[:, 1], marks_entities(labels))
+    def results(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[TaggedText]:
+        for first in (parts := self.result_parts(windows, **batching)):
+            yield self._joined(first[0].window.text, [0], chain([first], parts))
 
+    def _joined(self, text: Text, lines: list[int], parts: Iterator[tuple[EncodedWindow, FoundSpans]]) -> TaggedText:
+        """Takes from `parts` the windows of one text, whose `lines` begin at those offsets.
 
-def _in_one(lines: list[TaggedText], starts: list[int]) -> TaggedText:
-    """The units of all `lines`, which begin at `starts`. No entity runs from one into the next."""
-    return lines[0]._replace(
-        spans=np.concatenate([line.spans + start for line, start in zip(lines, starts, strict=True)]),
-        tags=[tag for line in lines for tag in (*map(as_first, line.tags[:1]), *line.tags[1:])],
-        scores=np.concatenate([line.scores for line in lines]),
-    )
+        Each window adds the parts of its spans over its own units. A part whose span began earlier, across the seam or
+        inside the pre-split word before, continues the span of its type that ends there.
+        """
+        units, unit_scores, scores, count, line = [], [], {}, 0, 0
+        starts_by_end: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        while line < len(lines):
+            window, found = next(parts)
+            own = window.unit_tokens.searchsorted(window.tokens)  # [results], places among the units that the head saw
+            places = own.tolist()
+            for (start, end, label), score in zip(found.spans, found.scores, strict=True):
+                first, stop = bisect_left(places, start), bisect_left(places, end)
+                if first < stop:
+                    earlier = starts_by_end.get((count + first, label)) if start < places[first] else None
+                    starts_by_end[count + stop, label].append(earlier.pop(0) if earlier else count + first)
+                    if stop - first == end - start:
+                        scores[Span(count + first, count + stop, label)] = score
+            units.append(window.spans + lines[line])
+            unit_scores.append(found.unit_scores[own])
+            count, line = count + len(own), line + window.is_last
+        spans = sorted(Span(start, *rest) for rest, starts in starts_by_end.items() for start in starts)
+        has_entities = marks_entities(self.model.config.labels)
+        return TaggedText(text, np.concatenate(units), np.concatenate(unit_scores), scores, has_entities).with_spans(
+            spans
+        )

@@ -1,7 +1,7 @@
-"""Cuts texts of any length into overlapping windows that a model can read."""
+"""Cuts texts and pairs of any length into overlapping windows that a model can read."""
 
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -13,11 +13,9 @@ from ..tokenization.given_words import GivenWords, Segmentations, with_segmentat
 from ..tokenization.plain_text import Text
 from .batching import chunked
 
-# A text of up to this many tokens is read whole, if the model allows it.
+# By default, a text of up to this many tokens is read whole if the model allows it, and a longer one in windows.
 MAX_WHOLE_TOKENS = 2048
-# A longer one is read in windows of about this size, with this share of context on each side.
 WINDOW_TOKENS = 512
-CONTEXT_SHARE = 1 / 12
 # No vocabulary averages more than this, so a longer text is cut without first being tokenized whole.
 _MAX_ITEMS_PER_TOKEN = 8
 _ITEMS_PER_TOKENIZER_CALL = 20_000
@@ -42,27 +40,33 @@ class Window(NamedTuple):
     def content(self) -> Text:
         return self.text[self.offset : self.end + self.context]
 
-    @property
-    def segmentations(self) -> Segmentations | None:
-        return self.given.within(self.offset, self.end + self.context) if self.given else None
-
-    def split(self, size: int) -> list["Window"]:
-        """Even windows of at most `size` items, context included, that tile this one."""
-        context = int(size * CONTEXT_SHARE)
-        length = self.end - self.start
-        count = ceil(length / max(size - 2 * context, 1))
+    def split(self, share: float, overlap: float) -> list["Window"]:
+        """Even windows that tile this one, each with at most that `share` of its content."""
+        size = int(round(len(self.content) * share, 6))
+        context, length = int(size * overlap / 2), self.end - self.start
+        count = ceil(length / max(size - 2 * context, 1)) or 1
         edges = [self.start + length * index // count for index in range(count + 1)]
         return [Window(self.text, start, end, context, self.given) for start, end in pairwise(edges)]
 
 
+Row = tuple[Window, ...]
+"""What the model reads at once: a window of a text, or one of each text in a pair."""
+
+
 class EncodedWindow(NamedTuple):
-    window: Window
+    row: Row
     inputs: dict[str, np.ndarray]
     """The model's inputs, each [tokens, ...]."""
     tokens: np.ndarray
     """[results], where the model's results are read: at the first token of each unit, or of each pre-split word."""
     spans: np.ndarray
     """[results, 2], the items of the whole text that each result covers."""
+    is_last: bool
+
+    @property
+    def window(self) -> Window:
+        """Of a pair, only the second text has results."""
+        return self.row[-1]
 
     @property
     def num_tokens(self) -> int:
@@ -72,68 +76,148 @@ class EncodedWindow(NamedTuple):
     def unit_tokens(self) -> np.ndarray:
         """The first token of every unit, of which a pre-split word can have several."""
         roles = self.inputs["token_roles"]
-        return np.flatnonzero((roles == TokenRole.WORD) | (roles == TokenRole.UNIT))
+        return np.flatnonzero((roles == TokenRole.WORD.value) | (roles == TokenRole.UNIT.value))
+
+    @property
+    def last_tokens(self) -> np.ndarray:
+        """[results], where the units that begin at `tokens` end."""
+        return _last_tokens(self.inputs["token_roles"], self.tokens)
 
 
 def encode_windows(
     tokenizer: Any,
-    texts: Iterable[Text],
+    texts: Iterable[Any],
     segmentations: Iterable[Segmentations | None] | None = None,
     *,
-    pre_split: bool,
+    pre_split: bool = False,
+    max_length: int | None = None,
+    stride: int | None = None,
+    overlap: float = 1 / 6,
+    truncation: bool | str = False,
 ) -> Iterator[EncodedWindow]:
-    """The windows of `texts`, lazily and in order. Every text has at least one, and its last ends where it does."""
-    limit = min(tokenizer.model_max_length, MAX_WHOLE_TOKENS)
-    room = min(limit, WINDOW_TOKENS) - tokenizer.num_special_tokens_to_add()
+    """The windows of `texts`, lazily and in order. Each text has at least one, and a tuple of raw texts is a pair.
 
-    def first_guess(text: Text, given: Segmentations | None) -> list[Window]:
-        whole = Window(text, 0, len(text), given=GivenWords(text, given) if given else None)
-        return [whole] if len(text) <= limit * _MAX_ITEMS_PER_TOKEN else whole.split(room)
+    Args:
+        max_length: The most tokens in a window.
+        stride: About how many of them the next window repeats. By default it repeats the share `overlap`.
+        truncation: The tokenizer's strategy, if a text's first window is to be its only one.
+    """
+    limit = min(tokenizer.model_max_length, max_length or MAX_WHOLE_TOKENS)
+    size = min(limit, max_length or WINDOW_TOKENS) - tokenizer.num_special_tokens_to_add()
+    longest = limit * _MAX_ITEMS_PER_TOKEN
+    if size <= (stride or 1):
+        raise ValueError(f"A window has room for {size} tokens. Raise `max_length`, or lower `stride`.")
 
-    def fit(windows: list[Window]) -> Iterator[EncodedWindow]:
-        for encoded in _encode(tokenizer, windows, pre_split):
-            window = encoded.window
+    def encode(rows: list[Row], truncation: bool | str = False) -> Iterator[tuple[EncodedWindow, list[int]]]:
+        options = {"truncation": truncation, "max_length": limit} if truncation else {}
+        return _encode(tokenizer, rows, pre_split, options)
+
+    def split(row: Row, lengths: Sequence[float]) -> list[Row]:
+        """By `lengths` in tokens. Of a pair, a short text is repeated whole, and two long ones go side by side."""
+        cuts = []
+        for window, length in zip(row, lengths, strict=True):
+            room = max(size - (sum(lengths) - length), size // 2)
+            shared = overlap if stride is None else stride / room
+            if shared >= 1:
+                raise ValueError(f"Beside the other text, a window has room for {room:.0f} tokens. Lower `stride`.")
+            cuts.append(window.split(room / length, shared) if length > room else [window])
+        count = max(map(len, cuts))
+        return [tuple(cut[index * len(cut) // count] for cut in cuts) for index in range(count)]
+
+    def first_guess(row: Row) -> list[Row]:
+        """A huge text's length in tokens is estimated from its beginning."""
+        if truncation or all(window.end <= longest for window in row):
+            return [row]
+        [(_, lengths)] = encode([tuple(window._replace(end=min(window.end, longest)) for window in row)])
+        rates = [min(max(longest // max(length, 1), 1), _MAX_ITEMS_PER_TOKEN) for length in lengths]
+        estimates = zip(row, lengths, rates, strict=True)
+        return split(row, [length if each.end <= longest else each.end / rate for each, length, rate in estimates])
+
+    def fit(rows: list[Row]) -> Iterator[EncodedWindow]:
+        for encoded, lengths in encode(rows, truncation):
             if encoded.num_tokens <= limit:
                 yield encoded
-            elif len(window.content) > 1:
-                # Words differ too much in length for an estimate: one huge word would cost the others their context.
-                share = 0.5 if pre_split else room / encoded.num_tokens
-                yield from fit(window.split(max(int(len(window.content) * share), 1)))
+            # Words are halved. By an estimate, one huge word would cost the others their context.
+            elif (parts := split(encoded.row, [2 * size] if pre_split else lengths)) != [encoded.row]:
+                yield from fit(parts)
             else:  # One pre-split word fills the window. It needs one result, which its beginning gives.
-                yield from _encode(tokenizer, [window], pre_split, truncation=True, max_length=limit)
+                yield next(encode(parts, truncation=True))[0]
 
-    guesses = (
-        window for text, given in with_segmentations(texts, segmentations) for window in first_guess(text, given)
-    )
-    for windows in chunked(guesses, _ITEMS_PER_TOKENIZER_CALL, lambda window: window.end - window.start + 1):
-        yield from fit(windows)
+    wholes = (_whole(text, given, pre_split) for text, given in with_segmentations(texts, segmentations))
+    guesses = (row for whole in wholes for row in first_guess(whole))
+    for rows in chunked(guesses, _ITEMS_PER_TOKENIZER_CALL, lambda row: sum(each.end - each.start + 1 for each in row)):
+        yield from fit(rows)
 
 
-def _encode(tokenizer: Any, windows: list[Window], pre_split: bool, **options: Any) -> Iterator[EncodedWindow]:
-    if any(window.given for window in windows):
-        options["segmentations"] = [window.segmentations for window in windows]
+def without_repeats(windows: Iterable[EncodedWindow]) -> Iterator[EncodedWindow]:
+    """Leaves each unit's result to the window in which the unit begins, where it has context on both sides."""
+    windows = iter(windows)
+    for first in windows:  # Of each text
+        held = first if first.is_last else _only(first, first.spans[:, 0] < first.window.end)
+        while not held.is_last:
+            following = next(windows)
+            starts, ends = following.spans.T
+            is_own = (ends > following.window.start) & (starts < following.window.end)
+            if len(held.spans):  # A unit across the seam is seen from both sides, and takes the further end.
+                is_repeat = is_own & (starts < held.spans[-1, 1])
+                held.spans[-1, 1] = ends[is_repeat].max(initial=held.spans[-1, 1])
+                is_own &= ~is_repeat
+            if is_own.any():
+                yield held
+                held = _only(following, is_own)
+            else:  # No unit begins there, so the model need not read it.
+                held = held._replace(is_last=following.is_last)
+        yield held
+
+
+def _only(encoded: EncodedWindow, kept: np.ndarray) -> EncodedWindow:
+    return encoded._replace(tokens=encoded.tokens[kept], spans=encoded.spans[kept])
+
+
+def _whole(item: Any, segmentations: Segmentations | None, pre_split: bool) -> Row:
+    if pre_split or isinstance(item, str):
+        return (Window(item, 0, len(item), given=GivenWords(item, segmentations) if segmentations else None),)
+    given = GivenWords("".join(item), segmentations) if segmentations else None
+    places = zip(item, pairwise(accumulate(map(len, item), initial=0)), strict=True)
+    return tuple(Window(text, 0, len(text), 0, given and GivenWords(text, given.within(*at))) for text, at in places)
+
+
+def _segmentations(row: Row) -> Segmentations | None:
+    parts = [each.given.within(each.offset, each.end + each.context) for each in row if each.given]
+    return {name: [word for part in parts for word in part[name]] for name in parts[0]} if parts else None
+
+
+def _encode(
+    tokenizer: Any, rows: list[Row], pre_split: bool, options: dict[str, Any]
+) -> Iterator[tuple[EncodedWindow, list[int]]]:
+    """Each row, with the number of tokens in each of its texts. Special tokens count as the last text's."""
+    if any(row[0].given for row in rows):
+        options["segmentations"] = list(map(_segmentations, rows))
+    contents = [(row[0].content, row[1].content) if row[1:] else row[0].content for row in rows]
     batch = tokenizer(
-        [window.content for window in windows],
-        is_split_into_words=pre_split,
-        return_offsets_mapping=not pre_split,
-        verbose=False,
-        **options,
+        contents, is_split_into_words=pre_split, return_offsets_mapping=not pre_split, verbose=False, **options
     )
-    for row, window in enumerate(windows):
-        inputs = {name: np.array(batch[name][row], dtype=np.int32) for name in tokenizer.model_input_names}
+    for index, row in enumerate(rows):
+        inputs = {name: np.array(batch[name][index], dtype=np.int32) for name in tokenizer.model_input_names}
         roles = inputs["token_roles"]
-        tokens = np.flatnonzero(roles == TokenRole.WORD)
+        tokens, lengths = np.flatnonzero(roles == TokenRole.WORD.value), [len(roles)]
+        if row[1:]:
+            in_first = np.equal(batch.sequence_ids(index), 0)
+            tokens, lengths = tokens[~in_first[tokens]], [int(in_first.sum()), int((~in_first).sum())]
         if pre_split:
-            word_ids = batch.word_ids(row)
-            spans = np.array([word_ids[token] for token in tokens.tolist()], dtype=np.int64)[:, None] + [0, 1]
+            word_ids = batch.word_ids(index)
+            places = [(word_ids[token], word_ids[token] + 1) for token in tokens.tolist()]
         else:
-            offsets = batch["offset_mapping"][row]
-            not_pieces = np.append(np.flatnonzero(roles != TokenRole.PIECE), len(roles))
-            last_tokens = not_pieces[np.searchsorted(not_pieces, tokens) + 1] - 1
-            edges = zip(tokens.tolist(), last_tokens.tolist(), strict=True)
-            places = [(offsets[first][0], offsets[last][1]) for first, last in edges]
-            spans = np.array(_with_accents(places, str(window.content)), dtype=np.int64)
-        yield EncodedWindow(window, inputs, tokens, spans.reshape(-1, 2) + window.offset)
+            offsets = batch["offset_mapping"][index]
+            edges = zip(tokens.tolist(), _last_tokens(roles, tokens).tolist(), strict=True)
+            places = _with_accents([(offsets[a][0], offsets[b][1]) for a, b in edges], str(row[-1].content))
+        spans = np.array(places, dtype=np.int64).reshape(-1, 2) + row[-1].offset
+        yield EncodedWindow(row, inputs, tokens, spans, all(each.end == len(each.text) for each in row)), lengths
+
+
+def _last_tokens(roles: np.ndarray, first_tokens: np.ndarray) -> np.ndarray:
+    not_pieces = np.append(np.flatnonzero(roles != TokenRole.PIECE.value), len(roles))
+    return not_pieces[not_pieces.searchsorted(first_tokens) + 1] - 1
 
 
 def _with_accents(spans: list[tuple[int, int]], text: str) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from ..corpora.questions import NOT_FOUND
 from ..corpora.tagged import corpus_tags
 from ..evaluation.scorers import AnswerScorer, ClassScorer, Scorer, TagScorer
 from ..inference import loading
-from ..pipelines.passages import Passage, by_input
+from ..pipelines.passages import by_input
 from ..pipelines.windows import EncodedWindow
 from .reading_options import reading_options
 
@@ -86,7 +86,7 @@ class Classification(ClassScorer, Task):
             "reads_pairs": "text_pair" in corpus.column_names,
         }
 
-    def labelled(self, windows: list[Passage], corpus: Dataset, config: Any) -> list[Example]:
+    def labelled(self, windows: list[EncodedWindow], corpus: Dataset, config: Any) -> list[Example]:
         """Every passage of a long text has that text's class."""
         return [
             {**passage.inputs, "labels": np.array(config.label2id[label])}
@@ -105,7 +105,7 @@ class Answering(AnswerScorer, Task):
     def config_options(self, corpus: Dataset) -> dict[str, Any]:
         return {"has_unanswerable": not all(answers["text"] for answers in corpus["answers"][:])}
 
-    def labelled(self, windows: list[Passage], corpus: Dataset, config: Any) -> list[Example]:
+    def labelled(self, windows: list[EncodedWindow], corpus: Dataset, config: Any) -> list[Example]:
         """Each passage learns the first answer that it holds whole, or else that it has none."""
         examples, left_out = [], 0
         for passages, answers in zip(by_input(windows), corpus["answers"][:], strict=True):
@@ -138,11 +138,10 @@ def label_set(corpus: Dataset) -> list[str]:
     return bio_labels(name for prefix, name in map(split_tag, tags) if prefix) if marks_entities(tags) else sorted(tags)
 
 
-def _answer_tokens(passage: Passage, answers: list[tuple[int, int]]) -> tuple[int, int]:
+def _answer_tokens(passage: EncodedWindow, answers: list[tuple[int, int]]) -> tuple[int, int]:
     starts, ends = passage.spans.T
-    context = np.flatnonzero(starts >= 0)
     for start, end in answers:
         covered = np.flatnonzero((starts < end) & (ends > start))
-        if len(covered) and starts[context[0]] <= start and end <= ends[context[-1]]:
-            return int(covered[0]), int(covered[-1])
+        if len(covered) and starts[0] <= start and end <= ends[-1]:
+            return int(passage.tokens[covered[0]]), int(passage.last_tokens[covered[-1]])
     return _NO_ANSWER

@@ -62,10 +62,11 @@ def test_each_passage_learns_the_answer_that_it_holds(answerer, files):
     examples = Answering().labelled(passages, corpus, pipeline.model.config)
     answered = set()
     for passage, example in zip(passages[1:], examples, strict=True):
-        context, (first, last) = passage.texts[1], (int(example[f"{edge}_positions"]) for edge in ("start", "end"))
-        held = context[passage.spans[passage.spans[:, 0] >= 0].min() : passage.spans.max()]
+        context, (first, last) = passage.window.text, (int(example[f"{edge}_positions"]) for edge in ("start", "end"))
+        held = context[passage.spans.min() : passage.spans.max()]
         expected = next((place for place in toy.CHINESE["LOC"] if place in held), "")
-        assert (context[passage.spans[first, 0] : passage.spans[last, 1]] if first else "") == expected
+        units = passage.spans[(first <= passage.tokens) & (passage.tokens <= last)]
+        assert (context[units.min() : units.max()] if first else "") == expected
         answered |= {context} if first else set()
     assert len(examples) > 30 and answered == set(corpus["context"][1:])
 
