@@ -1,6 +1,5 @@
 """Works out which row of a table is its header, and which columns hold the tokens, the tags and the sentence ids."""
 
-import re
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from .reading import Reading
 from .rows import MAX_TITLE_ROWS, Row
 from .tags import BRACKET_TAG, entity_tag, mostly_entity_tags
 
-_CONLLU_NAMES = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
 _CONLL03_NAMES = {4: ["word", "pos", "chunk", "ner"], 5: ["word", "lemma", "pos", "chunk", "ner"]}
 
 Table = list[tuple[str, ...]]
@@ -30,30 +28,25 @@ class Columns(NamedTuple):
     """The column that numbers each sentence's tokens."""
 
 
-def find_header(sample: list[Row], reading: Reading) -> tuple[list[str], int]:
+def find_header(sample: list[Row], reading: Reading, has_titles: bool) -> tuple[list[str], int]:
     """The columns' names, if the file gives them, and the row at which the data begins."""
-    layout, options = reading.found["layout"], reading.options
-    if layout == "conllu":
-        first = " ".join(sample[0][1]).partition("global.columns =")  # CoNLL-U Plus
-        return first[2].split() or _CONLLU_NAMES, 0
-    token_names = [str(options.token_column or ""), *field_names.TOKENS]
-    tag_names = [str(options.tag_column or ""), *field_names.TAGS]
+    token_names = [str(reading.options.token_column or ""), *field_names.TOKENS]
+    tag_names = [str(reading.options.tag_column or ""), *field_names.TAGS]
     title_widths: Counter[int] = Counter()
     for index, (_, cells) in enumerate(sample[:MAX_TITLE_ROWS]):
-        if not cells or (cells[0].startswith("#") and layout != "csv"):
+        if not cells or (cells[0].startswith("#") and not has_titles):
             continue
-        if any(map(entity_tag, cells)) or (len(cells) > 1 and title_widths[len(cells)] > (layout == "csv")):
+        if any(map(entity_tag, cells)) or (len(cells) > 1 and title_widths[len(cells)] > has_titles):
             break  # What stands above a header is no data.
         names = [cell for cell in cells if cell[:1].isalpha()]
-        if field_names.matching(names, token_names) and (
-            field_names.matching(names, tag_names) or not reading.needs_tags
-        ):
+        has_tags = field_names.matching(names, tag_names) or not reading.needs_tags
+        if has_tags and field_names.matching(names, token_names):
             return cells, index + 1
         title_widths[len(cells)] += 1
     return [], 0
 
 
-def choose_columns(body: list[list[str]], names: list[str], reading: Reading) -> Columns:
+def choose_columns(body: list[list[str]], names: list[str], reading: Reading, *, has_header: bool) -> Columns:
     widths = Counter(map(len, body))
     usual_width = max(widths, key=lambda width: (widths[width], width))
     table = list(zip(*(cells for cells in body if len(cells) == usual_width), strict=True))
@@ -63,20 +56,10 @@ def choose_columns(body: list[list[str]], names: list[str], reading: Reading) ->
         found = (names.index(name) for name in field_names.matching(names, wanted))
         return next((column for column in found if column not in taken), None)
 
-    def chosen(choice: str | int | None) -> int | None:
-        if choice is None:
-            return None
-        known = names or _CONLL03_NAMES.get(width, [])
-        if found := field_names.matching(known, [str(choice)] if str(choice)[:1].isalpha() else []):
-            return known.index(found[0])
-        if re.fullmatch(r"-?\d+", str(choice)) and 0 < abs(int(choice)) <= width:
-            return int(choice) - 1 if int(choice) > 0 else width + int(choice)
-        choices = f"a number from 1 to {width}" + (f", or one of {', '.join(known)}" if known else "")
-        raise reading.error(None, f"has no column {choice!r}. Give {choices}.")
-
-    token, tag = chosen(reading.options.token_column), chosen(reading.options.tag_column)
+    known, choices = names or _CONLL03_NAMES.get(width, []), (reading.options.token_column, reading.options.tag_column)
+    token, tag = (field_names.chosen_column(choice, known, width, reading) for choice in choices)
     token = named(field_names.TOKENS, tag) if token is None else token
-    if tag is None and (reading.found["layout"] == "conllu" or not names):
+    if tag is None and not has_header:
         tag = _entity_column(table, token)
     if tag is None:
         tag = named(field_names.TAGS, token)

@@ -5,8 +5,9 @@ from collections import Counter
 from itertools import chain
 
 from . import field_names
-from .reading import Problem, Reading, Record
+from .reading import Reading, Record
 from .rows import MAX_TITLE_ROWS, Row, csv_delimiter, csv_rows, unquoted
+from .sources import Source
 
 _KNOWN_NAMES = {
     *field_names.CLASS,
@@ -19,14 +20,15 @@ _NAME = re.compile(r"(#\s*\d*\s*)?[^\W\d][\w ]{0,30}|")
 _ROWS_FOR_EACH_CLASS = 10
 
 
-def find_table(lines: list[str], suffix: str) -> tuple[int, str | None]:
+def find_table(source: Source) -> tuple[int, str | None]:
     """The index of the line on which the table begins, below any titles, and its delimiter."""
+    lines = source.lines
     for index, line in enumerate(lines[:MAX_TITLE_ROWS]):
         for delimiter in "\t,;":
             if len(field_names.matching(line.split(delimiter), list(_KNOWN_NAMES))) > 1:
                 return index, delimiter
     # Prose is full of commas and semicolons, so a tab on most lines, or else the first row, decides.
-    if suffix == ".tsv" or csv_delimiter([line.replace(",", "").replace(";", "") for line in lines[:1000]]):
+    if source.suffix == ".tsv" or csv_delimiter([line.replace(",", "").replace(";", "") for line in lines[:1000]]):
         return 0, "\t"
     first = re.sub(r'"[^"]*"', "", next((line for line in lines if line.strip()), ""))
     if ("," in first) != (";" in first):
@@ -34,12 +36,13 @@ def find_table(lines: list[str], suffix: str) -> tuple[int, str | None]:
     return 0, csv_delimiter(lines)
 
 
-def table_records(lines: list[str], suffix: str, reading: Reading) -> list[Record]:
+def table_records(source: Source, reading: Reading) -> list[Record]:
     """Each row under its columns' names, or without a header under their numbers."""
-    start, delimiter = find_table(lines, suffix)
-    titles = [(number, line) for number, line in enumerate(lines[:start], 1) if line.strip(" \t,;")]
-    reading.problems += [Problem(number, "skipped", f"{line[:60]!r} is above the header") for number, line in titles]
-    lines = [""] * start + lines[start:]
+    start, delimiter = find_table(source)
+    for line, title in enumerate(source.lines[:start], 1):
+        if title.strip(" \t,;"):
+            reading.report(line, "skipped", f"{title[:60]!r} is above the header")
+    lines = [""] * start + source.lines[start:]
     if not (text := "\n".join(lines)).strip():
         return []
     if delimiter is None:

@@ -6,22 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import field_names
-from .reading import Reading
+from .text_files import InputError
 
-_JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*".*"\s*,)')
 _BETWEEN_RECORDS = re.compile(r"[\s,]*")
 
 
-def looks_like_json(text: str) -> bool:
-    return bool(_JSON_START.match(text[:100_000]))
-
-
-def json_records(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
+def json_records(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """Each value of JSON Lines or of a JSON list, with the line on which it begins."""
     position, end = 0, len(text)
     if outer := re.match(r"\s*\[(?=\s*[\[{\]])", text):
         if not text.rstrip().endswith("]"):
-            raise reading.error(text.count("\n") + 1, "the JSON list is not closed. The file may be cut short.")
+            raise InputError(name, text.count("\n") + 1, "the JSON list is not closed. The file may be cut short.")
         position, end = outer.end(), text.rindex("]")
     decoder, line, counted = json.JSONDecoder(), 1, 0
     while (position := _BETWEEN_RECORDS.match(text, position).end()) < end:  # type: ignore[union-attr]
@@ -29,9 +24,9 @@ def json_records(text: str, reading: Reading) -> Iterator[tuple[int, Any]]:
         try:
             record, position = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise reading.error(line, f"is not valid JSON ({error.msg} at line {error.lineno}).") from error
+            raise InputError(name, line, f"is not valid JSON ({error.msg} at line {error.lineno}).") from error
         except (RecursionError, ValueError) as error:
-            raise reading.error(line, f"is not valid JSON ({error}).") from error
+            raise InputError(name, line, f"is not valid JSON ({error}).") from error
         yield line, record
 
 

@@ -11,7 +11,7 @@ from datasets import Dataset
 from ..tokenization.given_words import spelling
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
-from .reading import Problem, Reading, Record, as_object
+from .reading import Reading, Record, as_object
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(\.0*)?")
 _FRACTION = re.compile(r"[-+]?\d*\.\d+")
@@ -33,7 +33,7 @@ def labelled_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
     lines = []
     for line, record in records:
         if (label := _label(record, label_field, line, reading)) is None or label == no_consensus:
-            reading.problems.append(Problem(line, "skipped", "the example has no label"))
+            reading.report(line, "skipped", "the example has no label")
             continue
         for name, field in fields.items():
             if not isinstance(text := record.get(field), str):
@@ -56,7 +56,7 @@ def _usual_spellings(labels: list[str], lines: list[int], reading: Reading) -> I
     for label, line in zip(labels, lines, strict=True):
         is_slip = 2 * counts[label] <= counts[meant := usual[keys[label]]]
         if is_slip:
-            reading.problems.append(Problem(line, "respelt", f"the label {label!r} is read as {meant!r}"))
+            reading.report(line, "respelt", f"the label {label!r} is read as {meant!r}")
         yield meant if is_slip else label
 
 
@@ -84,16 +84,9 @@ def _choose_fields(records: list[Record], reading: Reading) -> dict[str, str]:
     """The field for `text`, `label` and perhaps `text_pair`: as the user chose, by its name, or by what it holds."""
     names, options = list(dict.fromkeys(name for _, record in records for name in record)), reading.options
 
-    def chosen(choice: str | int | None) -> str | None:
-        if choice is None:
-            return None
-        if re.fullmatch(r"-?\d+", str(choice)) and 0 < abs(int(choice)) <= len(names):
-            return names[int(choice) - (int(choice) > 0)]
-        if (found := field_names.first_matching(names, [str(choice)])) is None:
-            raise reading.error(None, f"has no column {choice!r}. It has: {', '.join(names)}.")
-        return found
-
-    label, text, pair = map(chosen, (options.label_column, options.text_column, options.pair_column))
+    choices = (options.label_column, options.text_column, options.pair_column)
+    columns = (field_names.chosen_column(choice, names, len(names), reading) for choice in choices)
+    label, text, pair = (None if column is None else names[column] for column in columns)
     free = [name for name in names if name not in (label, text, pair)]
     label = label or field_names.first_matching(free, field_names.CLASS)
     if text is None and pair is None:
@@ -117,8 +110,8 @@ def _choose_fields(records: list[Record], reading: Reading) -> dict[str, str]:
             name for name, cells in unknown.items() if are_texts(cells) and isinstance(records[0][1].get(name), str)
         ]
         if further:
-            choices = f"For pairs give --pair-column {further[0]}, and for single texts --text-column {text}"
-            raise reading.error(None, f"has texts in both {text!r} and {further[0]!r}. {choices}.")
+            advice = f"For pairs give --pair-column {further[0]}, and for single texts --text-column {text}"
+            raise reading.error(None, f"has texts in both {text!r} and {further[0]!r}. {advice}.")
     return {"text": text, **({"text_pair": pair} if pair else {}), "label": label}
 
 

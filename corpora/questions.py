@@ -9,8 +9,8 @@ from datasets import Dataset, Features, List, Value
 
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
-from .columns import is_list, list_items
-from .reading import Problem, Reading, as_object
+from .reading import Reading, as_object
+from .tables import is_list, list_items
 
 NESTING_FIELDS = ("data", "paragraphs", "qas")
 NOT_FOUND = -1
@@ -38,10 +38,10 @@ def question_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
                 start = _locate(text.strip(), stated, context)
                 if start == NOT_FOUND:
                     detail = f"the context of question {name} lacks {text[:60]!r}; it is scored but not trained on"
-                    reading.problems.append(Problem(line, "dropped", detail))
+                    reading.report(line, "dropped", detail)
                 elif stated is not None and start != stated + len(text) - len(text.lstrip()):
                     detail = f"the answer {text[:60]!r} to question {name} is at {start}, not {stated}"
-                    reading.problems.append(Problem(line, "moved", detail))
+                    reading.report(line, "moved", detail)
                 answers["text"].append(text.strip())
                 answers["answer_start"].append(start)
             document = documents.setdefault(context, len(documents))

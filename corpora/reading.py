@@ -1,12 +1,10 @@
-"""What every layout's parser takes and gives."""
+"""What the reader of every layout takes and gives."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..configuration.documents import Span
+from ..configuration.documents import Document
 from .text_files import InputError
-
-LAYOUTS = ("columns", "conllu", "csv", "two-lines", "chunks", "json")
 
 Record = tuple[int, dict[str, Any]]
 """A record with its line."""
@@ -17,7 +15,7 @@ class ReadOptions:
     """Each overrides what the reader would work out by itself.
 
     Args:
-        layout: One of `LAYOUTS`.
+        layout: One of those that `charword inspect --help` lists.
         token_column: The name of a column or JSON field, or a column's number from 1 (from -1 at the end).
         tag_column: The same, for the tags or spans.
         text_column, pair_column, label_column: The same, for the texts to classify and their classes.
@@ -34,18 +32,14 @@ class ReadOptions:
     tag_names: tuple[str, ...] | None = None
 
 
-class Sentence(NamedTuple):
-    """Has `tags` as they were written, or else `spans` over its tokens."""
+class Entry(NamedTuple):
+    """A sentence or a text with its spans, and its place in the corpus."""
 
-    tokens: list[str]
-    tags: list[str] | None
+    document: Document
     lines: list[int]
     """The line of each token, or one line for them all."""
-    document: int = 0
-    spans: list[Span] | None = None
-
-    def line_of(self, token: int) -> int:
-        return self.lines[min(token, len(self.lines) - 1)]
+    number: int = 0
+    """Shared by the sentences of one document, which are held out together."""
 
 
 class Problem(NamedTuple):
@@ -66,6 +60,9 @@ class Reading:
     counts_records: bool = False
     """Whether positions are the numbers of records, as in a dataset, rather than of lines."""
 
+    def report(self, line: int, kind: str, detail: str) -> None:
+        self.problems.append(Problem(line, kind, detail))
+
     def error(self, line: int | None, cause: str) -> InputError:
         if line and self.counts_records:
             return InputError(f"{self.name}, record {line}", None, cause)
@@ -78,7 +75,5 @@ def as_object(value: Any, line: int, reading: Reading) -> dict[str, Any]:
     return value
 
 
-def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:
-    if len(tokens) != len(tags):
-        raise reading.error(line, f"has {len(tags)} tags for {len(tokens)} tokens.")
-    return Sentence(tokens, tags, [line])
+def line_of(token: int, lines: list[int]) -> int:
+    return lines[min(token, len(lines) - 1)]

@@ -6,17 +6,17 @@ Fields are chosen once for the whole corpus, so that a damaged record cannot pas
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..configuration.documents import Span
-from ..configuration.tag_schemes import OUTSIDE
+from ..configuration.documents import Document, Span
 from . import field_names
 from .annotations import Annotation, is_unreviewed, parse_spans
-from .reading import Problem, Reading, Record, Sentence, as_object, paired
-from .text_spans import AnnotatedText, cuts_word, tokenize_texts
+from .reading import Entry, Reading, Record, as_object
+from .tags import Sentence, from_tags, paired
+from .text_spans import AnnotatedText, cuts_word, repaired
 
 _SAMPLE_RECORDS = 2000
 
 
-def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Sentence]:
+def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Entry]:
     records = _accepted(values, reading)
     if not records:
         return []
@@ -27,26 +27,18 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Se
         raise reading.error(records[0][0], f"has no tokens or text among {list(records[0][1])}. See --token-column.")
     reading.found["token column"] = source
     if not reading.needs_tags:
-        words = ((line, _words(_source(record, source, line, reading))) for line, record in records)
-        return [Sentence(found, [OUTSIDE] * len(found), [line]) for line, found in words]
+        return [Entry(Document(_words(_source(record, source, line, reading)), []), [line]) for line, record in records]
 
     spans = _choose_field(records, options.tag_column, field_names.SPANS, lambda value, _: bool(parse_spans(value)))
-    tags = _choose_field(
-        records,
-        options.tag_column,
-        field_names.TAGS,
-        lambda value, record: (
-            _is_list_of(value, str, int)
-            # Beside spans, `tags` may well be the document's topics.
-            and (
-                spans is None
-                or (tokens is not None and _is_list_of(record.get(tokens), str) and len(record[tokens]) == len(value))
-            )
-        ),
-    )
-    if tags:
+
+    def are_tags(value: Any, record: dict[str, Any]) -> bool:
+        """Beside spans, `tags` may well be the document's topics."""
+        words: Any = tokens and record.get(tokens)
+        return _is_list_of(value, str, int) and (not spans or (_is_list_of(words, str) and len(words) == len(value)))
+
+    if tags := _choose_field(records, options.tag_column, field_names.TAGS, are_tags):
         reading.found["tag column"] = tags
-        return [_tagged(record, source, tags, line, reading) for line, record in records]
+        return from_tags((_tagged(record, source, tags, line, reading) for line, record in records), reading)
     spans = spans or _choose_field(
         records, options.tag_column, field_names.SPANS, lambda value, _: isinstance(value, (list, dict))
     )
@@ -63,7 +55,7 @@ def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Recor
             record = {"text": record[0], **record[1]}
         record = as_object(record, line, reading)
         if reading.needs_tags and is_unreviewed(record):
-            reading.problems.append(Problem(line, "skipped", "the record has no accepted annotation"))
+            reading.report(line, "skipped", "the record has no accepted annotation")
         else:  # Label Studio keeps the text under `data`.
             records.append((line, {**record["data"], **record} if isinstance(record.get("data"), dict) else record))
     return records
@@ -100,41 +92,29 @@ def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading:
     tags: Any = record.get(field)
     if not (tags == [] or _is_list_of(tags, str, int)):
         raise reading.error(line, f"expected a list of tags in {field!r}, but found {str(tags)[:80]}.")
-    return paired(
-        _words(_source(record, source, line, reading), len(tags)), [str(tag).strip() for tag in tags], line, reading
-    )
+    tokens = _words(_source(record, source, line, reading), len(tags))
+    return paired(tokens, [str(tag).strip() for tag in tags], line, reading)
 
 
 def _with_spans(
     records: list[Record], tokens: str | None, text: str | None, field: str, reading: Reading
-) -> list[Sentence]:
-    annotations = [_annotations(record, field, line, reading) for line, record in records]
-    pairs = list(zip(records, annotations, strict=True))
+) -> list[Entry]:
+    rows = [(line, record, _annotations(record, field, line, reading)) for line, record in records]
     if text is not None:
-        texts = [AnnotatedText(line, _source(record, text, line, reading), found) for (line, record), found in pairs]
+        texts = [AnnotatedText(line, _source(record, text, line, reading), spans) for line, record, spans in rows]
         if bad := [entry.line for entry in texts if not isinstance(entry.text, str)]:
             raise reading.error(bad[0], f"expected a string in {text!r}.")
         # Where there are tokens too, offsets count those if they all fit them, and as characters would cut words.
         if tokens is None or not (
             any(cuts_word(entry.text, *span[:2]) for entry in texts for span in entry.annotations)
-            and all(
-                span.end <= len(_source(record, tokens, line, reading))
-                for (line, record), found in pairs
-                for span in found
-            )
+            and all(span.end <= len(_source(row, tokens, line, reading)) for line, row, spans in rows for span in spans)
         ):
             reading.found["token column"] = text
-            return tokenize_texts(texts, reading)
-
-    sentences = []
-    for (line, record), found in pairs:
-        words = _words(_source(record, str(tokens), line, reading))
-        if outside := [span for span in found if not 0 <= span.start < span.end <= len(words)]:
-            raise reading.error(
-                line, f"the span {outside[0].start}..{outside[0].end} lies outside {len(words)} tokens."
-            )
-        sentences.append(Sentence(words, None, [line], spans=[Span(*span[:3]) for span in found]))
-    return sentences
+            return repaired(texts, reading)
+    return [
+        Entry(Document(_words(_source(row, str(tokens), line, reading)), [Span(*span[:3]) for span in spans]), [line])
+        for line, row, spans in rows
+    ]
 
 
 def _annotations(record: dict[str, Any], field: str, line: int, reading: Reading) -> list[Annotation]:

@@ -1,4 +1,4 @@
-"""Splits the lines of a column file or a spreadsheet into cells."""
+"""Splits the lines of a table into cells."""
 
 import csv
 import re
@@ -23,25 +23,6 @@ def split_on_spaces(line: str) -> list[str]:
 
 def unquoted(cell: str) -> str:
     return found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell
-
-
-def column_rows(lines: list[str], *, quoted: bool) -> Iterator[Row]:
-    """Cells between tabs, if most lines have one, or else between spaces. `quoted` undoes a spreadsheet's quoting."""
-    sample = [line.strip() for line in lines[:SAMPLE_LINES] if line.strip() and not line.startswith("#")]
-    by_tabs = 2 * sum("\t" in line for line in sample) > len(sample)
-    for number, line in enumerate(lines, 1):
-        if by_tabs and "\t" in line and not line.isspace():
-            cells = line.rstrip(" \t").split("\t")
-            if " " in line:
-                cells = [cell.strip(" ") for cell in cells]
-        else:
-            cells = split_on_spaces(line)
-            if len(cells) == 1 and line.startswith("  "):  # The token is itself a space.
-                cells = ["", *cells]
-        if quoted and '"' in line:
-            cells = list(map(unquoted, cells))
-            cells = cells if any(cells) else []
-        yield number, cells
 
 
 def csv_delimiter(lines: list[str]) -> str | None:

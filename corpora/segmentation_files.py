@@ -6,9 +6,9 @@ from typing import Any
 
 from ..tokenization.given_words import Segmentations, spelling
 from ..tokenization.plain_text import Text, without_surrogates
-from .json_lines import json_records
 from .reading import Reading, ReadOptions, as_object
-from .text_files import MAX_CORPUS_CHARACTERS, InputError, TextFile
+from .sources import Source
+from .text_files import InputError
 
 Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -21,12 +21,13 @@ class SegmentationFiles:
 
     def __init__(self, files: Files) -> None:
         self.files = [files] if isinstance(files, (str, os.PathLike)) else list(files)
+        self._title = ", ".join(map(str, self.files))
         self.names: list[str] = []
         self.records: list[Segmentations] = []
         self._by_spelling: dict[str, Segmentations] = {}
         for file in self.files:
             reading = Reading(os.fspath(file), ReadOptions())
-            for line, record in json_records(TextFile(file).read(MAX_CORPUS_CHARACTERS), reading):
+            for line, record in Source(file).json_records:
                 self._add(as_object(record, line, reading), line, reading)
         if not self.records:
             raise InputError(self._title, None, "holds no segmentations.")
@@ -39,10 +40,6 @@ class SegmentationFiles:
                 raise InputError(self._title, None, f"has no words for the text {''.join(text)[:60]!r}.")
             found.append(self._by_spelling[spelling(text)])
         return {name: [word for record in found for word in record[name]] for name in self.names}
-
-    @property
-    def _title(self) -> str:
-        return ", ".join(map(str, self.files))
 
     def _add(self, record: dict[str, Any], line: int, reading: Reading) -> None:
         words = {

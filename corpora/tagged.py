@@ -1,6 +1,7 @@
-"""Turns the sentences of any layout into the dataset of a tagged corpus."""
+"""Turns the documents of any layout into the dataset of a tagged corpus, and back."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 import pyarrow
 from datasets import Dataset
@@ -8,9 +9,9 @@ from datasets import Dataset
 from ..configuration.documents import Document, Span
 from ..configuration.tag_schemes import marks_entities, tags_from_spans
 from ..tokenization.plain_text import without_surrogates
-from ..tokenization.word_splitting import natural_unit
-from .reading import Problem, Reading, Sentence
-from .tags import tagged_document, with_spans
+from .reading import Entry, Reading, line_of
+from .tags import PLAIN, tagged_document
+from .text_spans import in_tokens, is_by_character
 
 _SPAN = pyarrow.struct([("start", pyarrow.int32()), ("end", pyarrow.int32()), ("label", pyarrow.string())])
 TAGGED_SCHEMA = pyarrow.schema(
@@ -24,14 +25,24 @@ TAGGED_SCHEMA = pyarrow.schema(
 _WITH_POSITION = re.compile(r"(.|\D+)\d+", re.DOTALL)
 
 
-def tagged_dataset(sentences: list[Sentence], reading: Reading) -> Dataset:
-    sentences = [sentence for sentence in sentences if sentence.tokens]
-    if not sentences:
+def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
+    entries = [entry for entry in in_tokens(list(documents), reading) if entry.document.text or entry.document.spans]
+    if not entries:
         raise reading.error(None, "holds no sentences.")
-    if 2 * sum(all(map(str.isspace, sentence.tokens)) for sentence in sentences) > len(sentences):
-        raise reading.error(sentences[0].lines[0], "the tokens are blank. See --token-column.")
-    sentences = _without_language(_without_positions(sentences, reading), reading)
-    return _to_dataset(with_spans(sentences, reading) if reading.needs_tags else sentences, reading)
+    sentences = [entry.document.text for entry in entries]
+    if reading.needs_tags and reading.found.setdefault("scheme", "spans") == PLAIN:
+        spans: list[list[Span]] = [[]] * len(entries)
+        tags = [[span.label for span in entry.document.spans] for entry in entries]
+    else:
+        spans = [sorted(set(entry.document.spans)) for entry in entries]
+        tags = [_bio_tags(entry, its_spans, reading) for entry, its_spans in zip(entries, spans, strict=True)]
+    if 2 * sum(all(map(str.isspace, tokens)) for tokens in sentences) > len(sentences):
+        raise reading.error(entries[0].lines[0], "the tokens are blank. See --token-column.")
+    tokens = list(map(without_surrogates, _without_language(_without_positions(sentences, reading), reading)))
+    try:
+        return Dataset(pyarrow.table([tokens, tags, spans, [entry.number for entry in entries]], schema=TAGGED_SCHEMA))
+    except UnicodeEncodeError as error:
+        raise reading.error(None, f"has a label that is not valid Unicode: {error.object!a}.") from error
 
 
 def corpus_documents(corpus: Dataset) -> list[Document]:
@@ -49,51 +60,39 @@ def corpus_tags(corpus: Dataset) -> set[str]:
     return set().union(*corpus["tags"][:])
 
 
-def _without_positions(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
+def _without_positions(sentences: list[Sequence[str]], reading: Reading) -> list[Sequence[str]]:
     """Weibo's corpus appends to each character its position in its word: `20` is the character 2 at position 0."""
-    if not all(_WITH_POSITION.fullmatch(token) for sentence in sentences for token in sentence.tokens):
+    if not all(_WITH_POSITION.fullmatch(token) for tokens in sentences for token in tokens):
         return sentences
-    stripped = [[_WITH_POSITION.sub(r"\1", token) for token in sentence.tokens] for sentence in sentences]
-    if natural_unit("".join(map("".join, stripped))) != "character":
+    stripped: list[Sequence[str]] = [[_WITH_POSITION.sub(r"\1", token) for token in tokens] for tokens in sentences]
+    if not is_by_character(stripped):
         return sentences
     reading.found["token form"] = "characters, each followed by its position in its word"
-    return [sentence._replace(tokens=tokens) for sentence, tokens in zip(sentences, stripped, strict=True)]
+    return stripped
 
 
-def _without_language(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
+def _without_language(sentences: list[Sequence[str]], reading: Reading) -> list[Sequence[str]]:
     """WikiANN writes its language before every token, as in `en:Oslo`."""
-    found = re.match(r"[a-z][a-z-]+:(?=.)", sentences[0].tokens[0])
-    if not found or not all(token.startswith(found[0]) for sentence in sentences for token in sentence.tokens):
+    found = re.match(r"[a-z][a-z-]+:(?=.)", sentences[0][0])
+    if not found or not all(token.startswith(found[0]) for tokens in sentences for token in tokens):
         return sentences
     reading.found["token form"] = f"words, each after the prefix {found[0]}"
-    return [sentence._replace(tokens=[token[found.end() :] for token in sentence.tokens]) for sentence in sentences]
+    return [[token[found.end() :] for token in tokens] for tokens in sentences]
 
 
-def _to_dataset(sentences: list[Sentence], reading: Reading) -> Dataset:
-    spans = [sorted(set(sentence.spans or ())) for sentence in sentences]
-    columns = {
-        "tokens": [without_surrogates(sentence.tokens) for sentence in sentences],
-        "tags": [
-            sentence.tags or tags_from_spans(_without_overlaps(sentence, found, reading), len(sentence.tokens))
-            for sentence, found in zip(sentences, spans, strict=True)
-        ],
-        "spans": spans,
-        "document": [sentence.document for sentence in sentences],
-    }
-    try:
-        return Dataset(pyarrow.table(columns, schema=TAGGED_SCHEMA))
-    except UnicodeEncodeError as error:
-        raise reading.error(None, f"has a label that is not valid Unicode: {error.object!a}.") from error
-
-
-def _without_overlaps(sentence: Sentence, spans: list[Span], reading: Reading) -> list[Span]:
-    kept, taken = [], bytearray(len(sentence.tokens))
+def _bio_tags(entry: Entry, spans: list[Span], reading: Reading) -> list[str]:
+    """Of spans that overlap, tags hold the longest, and then the first."""
+    tokens = entry.document.text
+    kept, taken = [], bytearray(len(tokens))
     for span in sorted(spans, key=lambda span: span.start - span.end):
-        if any(taken[span.start : span.end]):
-            text = " ".join(sentence.tokens[span.start : span.end])
-            detail = f"{span.label} {text!r} overlaps a longer or earlier span; it is scored but not trained on"
-            reading.problems.append(Problem(sentence.line_of(span.start), "overlapping", detail))
+        start, end, label = span
+        if not 0 <= start < end <= len(tokens):
+            raise reading.error(entry.lines[0], f"the span {start}..{end} lies outside {len(tokens)} tokens.")
+        if any(taken[start:end]):
+            text = " ".join(tokens[start:end])
+            detail = f"{label} {text!r} overlaps a longer or earlier span; it is scored but not trained on"
+            reading.report(line_of(start, entry.lines), "overlapping", detail)
         else:
             kept.append(span)
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-    return kept
+            taken[start:end] = b"\1" * (end - start)
+    return tags_from_spans(kept, len(tokens))

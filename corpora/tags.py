@@ -5,14 +5,32 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from ..configuration.documents import Document, Span
 from ..configuration.tag_schemes import OUTSIDE, spans_from_tags, split_tag
-from .reading import Problem, Reading, Sentence
+from .reading import Entry, Reading, line_of
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
 BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
+PLAIN = "plain"  # The scheme of tags that mark no entities
+_CLOSED_SCHEMES = {"BMES": "M", "BILOU": "LU", "BIOES": "ES"}  # With the prefixes that give each away
 _UNTYPED_NAME = "ENTITY"
+
+
+class Sentence(NamedTuple):
+    """Tokens with their tags as they were written. `lines` and `number` are those of an `Entry`."""
+
+    tokens: list[str]
+    tags: list[str]
+    lines: list[int]
+    number: int = 0
+
+
+def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:
+    if len(tokens) != len(tags):
+        raise reading.error(line, f"has {len(tags)} tags for {len(tokens)} tokens.")
+    return Sentence(tokens, tags, [line])
 
 
 @lru_cache(maxsize=4096)
@@ -37,37 +55,29 @@ def tagged_document(words: Sequence[str], tags: Sequence[str], has_entities: boo
     )
 
 
-def with_spans(sentences: list[Sentence], reading: Reading) -> list[Sentence]:
-    """The sentences with spans in the place of entity tags. Plain tags, such as parts of speech, stay."""
-    counts = Counter(chain.from_iterable(sentence.tags or () for sentence in sentences))
-    if not counts:
-        reading.found["scheme"] = "spans"
-        return sentences
+def from_tags(tagged: Iterable[Sentence], reading: Reading) -> list[Entry]:
+    """A whole corpus's sentences as documents, whatever their scheme is."""
+    sentences = [sentence for sentence in tagged if sentence.tokens]
+    if not (sentences and reading.needs_tags):
+        return [Entry(Document(tokens, []), lines, number) for tokens, _, lines, number in sentences]
     if names := reading.options.tag_names:
         numbered = {str(number): name.strip() for number, name in enumerate(names)}
         sentences = [_renamed(sentence, numbered, reading, "is not a number of --tag-names") for sentence in sentences]
-    elif all(map(BRACKET_TAG.fullmatch, counts)):
-        sentences = [sentence._replace(tags=list(_from_brackets(sentence.tags or ()))) for sentence in sentences]
-    if names or all(map(BRACKET_TAG.fullmatch, counts)):
-        counts = Counter(chain.from_iterable(sentence.tags or () for sentence in sentences))
+    elif all(BRACKET_TAG.fullmatch(tag) for sentence in sentences for tag in sentence.tags):
+        sentences = [sentence._replace(tags=list(_from_brackets(sentence.tags))) for sentence in sentences]
 
+    counts = Counter(chain.from_iterable(sentence.tags for sentence in sentences))
     spelling = _standard_spelling(counts)
-    if spelling is None:
-        if doubt := _doubt_about_plain_tags(counts, sentences):
-            raise reading.error(sentences[0].lines[0], f"{doubt} See --tag-column and --layout.")
-        reading.found["scheme"] = "plain"
-        return sentences
-    cause = "is not O or an entity tag such as B-PER, as the others are"
-    if any(spelling.get(tag) != tag for tag in counts):
+    if not spelling and (doubt := _doubt_about_plain_tags(counts, sentences)):
+        raise reading.error(sentences[0].lines[0], f"{doubt} See --tag-column and --layout.")
+    if spelling and any(spelling.get(tag) != tag for tag in counts):
+        cause = "is not O or an entity tag such as B-PER, as the others are"
         sentences = [_renamed(sentence, spelling, reading, cause) for sentence in sentences]
-    spans = [spans_from_tags(sentence.tags or ()) for sentence in sentences]
-    reading.found["scheme"] = scheme = _scheme(set(spelling.values()), sentences, spans)
-    for sentence, found in zip(sentences, spans, strict=True):
-        reading.problems += _ill_formed(sentence, found, scheme)
-    return [
-        sentence if sentence.tags is None else sentence._replace(tags=None, spans=found)
-        for sentence, found in zip(sentences, spans, strict=True)
+    entries = [
+        Entry(tagged_document(tokens, tags, bool(spelling)), at, number) for tokens, tags, at, number in sentences
     ]
+    reading.found["scheme"] = _checked_scheme(spelling.values(), sentences, entries, reading) if spelling else PLAIN
+    return entries
 
 
 def _standard_spelling(counts: Counter[str]) -> dict[str, str] | None:
@@ -79,17 +89,10 @@ def _standard_spelling(counts: Counter[str]) -> dict[str, str] | None:
         return spelling | {tag: f"{tag}-{_UNTYPED_NAME}" for tag in others}
     if spelling.keys() == is_outside and 3 * sum(counts[tag] for tag in is_outside) > counts.total():
         return spelling | {tag: f"I-{tag}" for tag in others}  # Bare types: a run of one type is an entity.
-    if (
-        not is_outside
-        and len(placeholders := counts.keys() - spelling.keys()) == 1
-        and spelling
-        and placeholders <= set("0_-*")
-    ):
-        return spelling | dict.fromkeys(placeholders, OUTSIDE)
-    mostly = 2 * sum(counts[tag] for tag in spelling) > counts.total() or 2 * len(spelling.keys() - is_outside) >= len(
-        counts
-    )
-    return spelling if mostly else None
+    if spelling and not is_outside and len(rest := counts.keys() - spelling.keys()) == 1 and rest <= set("0_-*"):
+        return spelling | dict.fromkeys(rest, OUTSIDE)
+    most_tokens = 2 * sum(counts[tag] for tag in spelling) > counts.total()
+    return spelling if most_tokens or 2 * len(spelling.keys() - is_outside) >= len(counts) else None
 
 
 def _from_brackets(tags: Iterable[str]) -> Iterator[str]:
@@ -117,34 +120,23 @@ def _doubt_about_plain_tags(counts: Counter[str], sentences: list[Sentence]) -> 
 
 
 def _renamed(sentence: Sentence, names: dict[str, str], reading: Reading, cause: str) -> Sentence:
-    if sentence.tags is None:
-        return sentence
     for token, tag in enumerate(sentence.tags):
         if tag not in names:
-            raise reading.error(sentence.line_of(token), f"the tag {tag!r} {cause}.")
+            raise reading.error(line_of(token, sentence.lines), f"the tag {tag!r} {cause}.")
     return sentence._replace(tags=[names[tag] for tag in sentence.tags])
 
 
-def _scheme(tags: set[str], sentences: list[Sentence], spans: list[list[Span]]) -> str:
+def _checked_scheme(tags: Iterable[str], sentences: list[Sentence], entries: list[Entry], reading: Reading) -> str:
+    """The scheme's name. Each entity that is ill-formed in it is reported."""
     prefixes = {tag[0] for tag in tags}
-    for scheme, its_own in (("BMES", "M"), ("BILOU", "LU"), ("BIOES", "ES")):
-        if prefixes.intersection(its_own):
-            return scheme
-    first_prefixes = Counter(
-        sentence.tags[span.start][0]
-        for sentence, found in zip(sentences, spans, strict=True)
-        for span in found
-        if sentence.tags
-    )
-    return "IOB1" if first_prefixes["I"] > first_prefixes["B"] else "BIO"
-
-
-def _ill_formed(sentence: Sentence, spans: list[Span], scheme: str) -> Iterable[Problem]:
-    if scheme == "IOB1" or sentence.tags is None:
-        return
-    for start, end, label in spans:
-        first, last = sentence.tags[start], sentence.tags[end - 1]
+    scheme = next((name for name, its_own in _CLOSED_SCHEMES.items() if prefixes.intersection(its_own)), "BIO")
+    spans = [(each, span) for each, entry in zip(sentences, entries, strict=True) for span in entry.document.spans]
+    if scheme == "BIO" and 2 * sum(sentence.tags[span.start][0] == "I" for sentence, span in spans) > len(spans):
+        return "IOB1"
+    for (_, written, lines, _), (start, end, label) in spans:
+        first, last = written[start], written[end - 1]
         if split_tag(first)[0] not in ("B", "S"):
-            yield Problem(sentence.line_of(start), "ill-formed", f"{first} continues nothing; it starts a {label}")
+            reading.report(line_of(start, lines), "ill-formed", f"{first} continues nothing; it starts a {label}")
         elif scheme != "BIO" and split_tag(last)[0] not in ("E", "S"):
-            yield Problem(sentence.line_of(end - 1), "ill-formed", f"{last} is not closed; the {label} ends there")
+            reading.report(line_of(end - 1, lines), "ill-formed", f"{last} is not closed; the {label} ends there")
+    return scheme

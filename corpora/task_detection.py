@@ -7,11 +7,12 @@ from itertools import permutations
 from typing import Any
 
 from . import field_names
-from .columns import is_list, list_items
 from .example_tables import find_table
 from .labelled_texts import are_texts
 from .questions import NESTING_FIELDS
 from .reading import ReadOptions
+from .sources import Source
+from .tables import is_list, list_items
 from .tags import mostly_entity_tags
 
 _SAMPLE = 200
@@ -24,8 +25,8 @@ def task_of_options(options: ReadOptions) -> str | None:
     return "tagging" if options.token_column or options.tag_column else None
 
 
-def task_of_records(values: list[Any]) -> str:
-    records = [record for record in values[:: max(len(values) // _SAMPLE, 1)] if isinstance(record, dict)]
+def task_of_records(values: list[tuple[int, Any]]) -> str:
+    records = [record for _, record in values[:: max(len(values) // _SAMPLE, 1)] if isinstance(record, dict)]
     names = {name for record in records for name in record}
     if _names_questions(names) or any(
         isinstance(record.get(name), list) and bool(record[name]) and isinstance(record[name][0], dict)
@@ -49,12 +50,13 @@ def task_of_records(values: list[Any]) -> str:
     return "classification"
 
 
-def task_of_table(lines: list[str], suffix: str) -> str:
+def task_of_table(source: Source) -> str:
     """Examples have a column of differing texts, and no column of tags."""
-    start, delimiter = find_table(lines, suffix)
-    sample = [line[:_MAX_CELL].replace("\0", "") + "\n" for line in lines[start : start + _SAMPLE] if line.strip()]
+    start, delimiter = find_table(source)
     if delimiter is None:
         return "tagging"
+    lines = source.lines[start : start + _SAMPLE]
+    sample = [line[:_MAX_CELL].replace("\0", "") + "\n" for line in lines if line.strip()]
     rows: list[list[str]] = []
     with suppress(csv.Error):  # The rows before one that is cut short are enough.
         rows += csv.reader(
@@ -67,7 +69,11 @@ def task_of_table(lines: list[str], suffix: str) -> str:
     has_names = bool(field_names.matching(rows[0], field_names.CLASS)) and len(rows) > 1
     body = [cells for cells in rows[has_names:] if len(cells) == len(rows[0])]
     columns = list(zip(*body, strict=True))
-    if len(columns) < 2 or 4 * len(body) < len(rows) or (delimiter != "\t" and suffix != ".csv" and not has_names):
+    if (
+        len(columns) < 2
+        or 4 * len(body) < len(rows)
+        or (delimiter != "\t" and source.suffix != ".csv" and not has_names)
+    ):
         return "tagging"
     if any(map(_are_tags, columns)) or any(_tags_each_token(*pair) for pair in permutations(columns[:20], 2)):
         return "tagging"
@@ -82,10 +88,8 @@ def _are_tags(cells: Sequence[str]) -> bool:
 
 
 def _names_questions(names: Any) -> bool:
-    return all(
-        field_names.matching(names, wanted)
-        for wanted in (field_names.QUESTION, field_names.CONTEXT, field_names.ANSWERS)
-    )
+    needed = (field_names.QUESTION, field_names.CONTEXT, field_names.ANSWERS)
+    return all(field_names.matching(names, wanted) for wanted in needed)
 
 
 def _is_one_label(value: Any) -> bool:
@@ -94,6 +98,5 @@ def _is_one_label(value: Any) -> bool:
 
 def _tags_each_token(texts: Sequence[str], tags: Sequence[str]) -> bool:
     counts = [(len(list_items(cell)), text) for text, cell in zip(texts, tags, strict=True)]
-    return 4 * sum(count > 1 and count in (len(text), len(list_items(text))) for count, text in counts) > 3 * len(
-        counts
-    )
+    fitting = sum(count > 1 and count in (len(text), len(list_items(text))) for count, text in counts)
+    return 4 * fitting > 3 * len(counts)

@@ -1,19 +1,22 @@
 """Turns texts with character spans into tokens with token spans, and repairs offsets that miss their text."""
 
 from bisect import bisect_left
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import regex
 
-from ..configuration.documents import Span
+from ..configuration.documents import Document, Span
 from ..tokenization.plain_text import without_surrogates
 from ..tokenization.word_splitting import natural_unit, unit_splitter
 from ..tokenization.wrapping import NEWLINES, unwrap
 from .annotations import Annotation
-from .reading import Problem, Reading, Sentence
+from .reading import Entry, Reading
 
 _WITHIN_WORD = regex.compile(r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]{2}", regex.V1)
+_UTF16 = ("utf-16-le", "surrogatepass")
+_TEXTS_SAMPLED = 1000
 _LINE_BREAK = regex.compile(rf"[\t{NEWLINES}]\s*")
 
 
@@ -23,20 +26,32 @@ class AnnotatedText(NamedTuple):
     annotations: list[Annotation]
 
 
-def tokenize_texts(texts: list[AnnotatedText], reading: Reading) -> list[Sentence]:
-    """A Chinese corpus gives characters. Any other gives words, which are also cut at every span's edge."""
-    by_character = natural_unit("".join(entry.text for entry in texts[:1000])) == "character"
-    splitter = unit_splitter("word")
-    sentences = []
-    for line, text, annotations in texts if by_character else _with_exclusive_ends(texts, reading):
-        spans = [_locate(text, annotation, line, reading) for annotation in annotations]
-        text = without_surrogates(text)
-        sentences.append(
-            Sentence(list(text), None, [line], spans=spans)
-            if by_character
-            else _in_words(text, spans, line, splitter, reading)
-        )
-    return sentences
+def in_tokens(entries: list[Entry], reading: Reading) -> list[Entry]:
+    """Strings become characters in a Chinese corpus, and in any other words, which are also cut at spans' edges."""
+    by_character, splitter = is_by_character(entry.document.text for entry in entries), unit_splitter("word")
+
+    def split(document: Document, line: int) -> Document:
+        if not isinstance(text := document.text, str):
+            return document
+        spans, text = [_trimmed(text, span, line, reading) for span in document.spans], without_surrogates(text)
+        return Document(list(text), spans) if by_character else _in_words(text, spans, line, splitter, reading)
+
+    return [Entry(split(document, lines[0]), lines, number) for document, lines, number in entries]
+
+
+def repaired(texts: list[AnnotatedText], reading: Reading) -> list[Entry]:
+    """A whole corpus's texts as documents, with the spans moved whose offsets are plainly wrong."""
+    if not is_by_character(entry.text for entry in texts):
+        texts = _with_exclusive_ends(texts, reading)
+    return [
+        Entry(Document(text, [_locate(text, span, line, reading) for span in spans]), [line])
+        for line, text, spans in texts
+    ]
+
+
+def is_by_character(texts: Iterable[Iterable[str]]) -> bool:
+    """Whether a corpus, of strings or of tokens, is tagged character by character, as Chinese is."""
+    return natural_unit("".join(map("".join, islice(texts, _TEXTS_SAMPLED)))) == "character"
 
 
 def cuts_word(text: str, *edges: int) -> bool:
@@ -54,7 +69,7 @@ def _with_exclusive_ends(texts: list[AnnotatedText], reading: Reading) -> list[A
     if 2 * len(cutting) <= len(spans):
         return texts
     if 2 * sum(not cuts_word(entry.text, span.start, span.end + 1) for entry, span in cutting) > len(spans):
-        reading.problems.append(Problem(cutting[0][0].line, "repaired", "the corpus's ends are inclusive; 1 was added"))
+        reading.report(cutting[0][0].line, "repaired", "the corpus's ends are inclusive; 1 was added")
         return [
             entry._replace(
                 annotations=[span._replace(end=span.end + (span.surface is None)) for span in entry.annotations]
@@ -67,10 +82,10 @@ def _with_exclusive_ends(texts: list[AnnotatedText], reading: Reading) -> list[A
     raise reading.error(line, f"most spans cut through words, as {start}..{end} ({text[start:end][:40]!r}) does here.")
 
 
-def _in_words(text: str, spans: list[Span], line: int, splitter: Any, reading: Reading) -> Sentence:
+def _in_words(text: str, spans: list[Span], line: int, splitter: Any, reading: Reading) -> Document:
     for start, end, label in spans:
         if cuts_word(text, start, end):
-            reading.problems.append(Problem(line, "inside a word", f"{label} {text[start:end]!r}; the word is split"))
+            reading.report(line, "inside a word", f"{label} {text[start:end]!r}; the word is split")
     edges = sorted({edge for span in spans for edge in span[:2]})
     pieces = [
         piece
@@ -86,11 +101,10 @@ def _in_words(text: str, spans: list[Span], line: int, splitter: Any, reading: R
     spans = [Span(bisect_left(starts, start), bisect_left(starts, end), label) for start, end, label in spans]
     if any(span.start == span.end for span in spans):
         raise reading.error(line, "a span covers nothing but invisible characters.")
-    return Sentence([text[start:end] for start, end in pieces], None, [line], spans=spans)
+    return Document([text[start:end] for start, end in pieces], spans)
 
 
 def _locate(text: str, annotation: Annotation, line: int, reading: Reading) -> Span:
-    """The span without white space at its edges, moved if its offsets are plainly wrong."""
     start, end, label, surface = annotation
     moved = None
     if surface is None:
@@ -104,8 +118,12 @@ def _locate(text: str, annotation: Annotation, line: int, reading: Reading) -> S
         moved = place, place + len(surface)
     if moved:
         detail = f"{text[moved[0] : moved[1]]!r} is at {moved[0]}..{moved[1]}, not {start}..{end}"
-        reading.problems.append(Problem(line, "repaired", detail))
-        start, end = moved
+        reading.report(line, "repaired", detail)
+    return Span(*(moved or (start, end)), label)
+
+
+def _trimmed(text: str, span: Span, line: int, reading: Reading) -> Span:
+    start, end, label = span
     covered = text[start:end]
     if not 0 <= start < end <= len(text) or covered.isspace():
         raise reading.error(
@@ -119,14 +137,12 @@ def _from_utf16(text: str, span: Annotation) -> tuple[int, int] | None:
     if text.isascii() or not (span.end > len(text) or cuts_word(text, span.start, span.end)):
         return None
     start, end = _characters_before(text, span.start), _characters_before(text, span.end)
-    fits = span.end <= len(text.encode("utf-16-le", "surrogatepass")) // 2
+    fits = span.end <= len(text.encode(*_UTF16)) // 2
     return (start, end) if fits and end != span.end and not cuts_word(text, start, end) else None
 
 
 def _characters_before(text: str, utf16_offset: int) -> int:
-    return len(
-        text.encode("utf-16-le", "surrogatepass")[: 2 * max(utf16_offset, 0)].decode("utf-16-le", "surrogatepass")
-    )
+    return len(text.encode(*_UTF16)[: 2 * max(utf16_offset, 0)].decode(*_UTF16))
 
 
 def _find_surface(text: str, surface: str, start: int) -> int | None:

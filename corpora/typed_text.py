@@ -1,25 +1,23 @@
 """Joins a corpus's tokens into the texts that people would have typed."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import regex
 from datasets import Dataset
 
 from ..configuration.documents import Document, Span
 from ..tokenization.word_boundaries import join_words
-from ..tokenization.word_splitting import natural_unit
 from .tagged import corpus_entities
+from .text_spans import is_by_character
 
 _JOINS_LEFT = regex.compile(r"[.,;:!?%\p{Pe}\p{Pf}']+|(?i:n['’]t|['’](?:s|re|ve|ll|d|m))|\s+")
 _JOINS_RIGHT = regex.compile(r"[\p{Ps}\p{Pi}\p{Sc}]|``|\s+")
-_SENTENCES_SAMPLED = 1000
 
 
 def typed_texts(corpus: Dataset) -> Iterator[Document]:
     """Each row as a string, with its entities in characters."""
     sentences = corpus["tokens"][:]
-    is_chinese = natural_unit("".join(map("".join, islice(sentences, _SENTENCES_SAMPLED)))) == "character"
+    is_chinese = is_by_character(sentences)
     for tokens, spans in zip(sentences, corpus_entities(corpus), strict=True):
         text, starts = join_words(tokens) if is_chinese else _spaced(tokens)
         yield Document(text, [Span(starts[a], starts[b - 1] + len(tokens[b - 1]), label) for a, b, label in spans])

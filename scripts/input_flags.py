@@ -6,6 +6,8 @@ import sys
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from ..corpora.layouts import LAYOUTS
+
 if TYPE_CHECKING:
     from ..corpora.reading import ReadOptions
     from ..inference.bulk_input import Inputs
@@ -17,7 +19,7 @@ def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
 
 def add_corpus_arguments(parser: argparse.ArgumentParser, *, classes: bool = False) -> None:
     group = parser.add_argument_group("reading a corpus (each is worked out unless it is given)")
-    group.add_argument("--layout", choices=["columns", "conllu", "csv", "two-lines", "chunks", "json"])
+    group.add_argument("--layout", choices=LAYOUTS)
     group.add_argument("--token-column", metavar="COLUMN", help="a column's or field's name, or a number from 1")
     group.add_argument("--tag-column", metavar="COLUMN", help="the same, such as ner, chunk, xpos or -1")
     if classes:

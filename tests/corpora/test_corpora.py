@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from charword import InputError, inspect_corpus, read_corpus
 from charword.configuration.tag_schemes import spans_from_tags
-from charword.corpora import reader
+from charword.corpora import sources
 from charword.corpora.splits import hold_out
 
 TOKENS = [["Zoë", "Lund", "left", "Oslo", ",", "#", '"'], ["#bergen", "is", "NA"]]
@@ -296,7 +296,7 @@ def test_an_encoding_can_be_named(tmp_path):
 
 
 def test_a_corpus_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_CORPUS_CHARACTERS", 20)
+    monkeypatch.setattr(sources, "MAX_CORPUS_CHARACTERS", 20)
     with pytest.raises(InputError, match="limit of 20 characters"):
         read(tmp_path, PLAIN)
 

@@ -1,4 +1,4 @@
-"""Reads tables: column files, CoNLL-U and spreadsheets. A row is a token, or in a spreadsheet a whole sentence."""
+"""Reads the layouts that are tables. A row is a token, or a whole sentence."""
 
 import ast
 import re
@@ -8,47 +8,66 @@ from itertools import chain, islice
 
 from ..configuration.tag_schemes import OUTSIDE
 from .column_roles import Columns, choose_columns, find_header
-from .reading import Problem, Reading, Sentence, paired
-from .rows import SAMPLE_LINES, Row, split_on_spaces
-from .tags import entity_tag
+from .reading import Entry, Reading
+from .rows import SAMPLE_LINES, Row, split_on_spaces, unquoted
+from .sources import Source
+from .tags import Sentence, entity_tag, from_tags, paired
 
 _DOCUMENT_START = "-DOCSTART-"
 _DOCUMENT_COMMENT = re.compile(r"#\s*(newdoc|begin document)")
 _PLAIN_COMMENT = re.compile(r"#+(\s|begin\b|end\b)")
-_NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's multiword tokens and empty nodes
 _LIST_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+""")
 _LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
 
 
-def read_table(rows: Iterator[Row], reading: Reading) -> list[Sentence]:
+def column_rows(source: Source) -> Iterator[Row]:
+    """Cells between tabs, if most lines have one, or else between spaces. In TSV, quoting is undone."""
+    by_tabs = 2 * sum("\t" in line for line in source.sample) > len(source.sample)
+    for number, line in enumerate(source.lines, 1):
+        if by_tabs and "\t" in line and not line.isspace():
+            cells = line.rstrip(" \t").split("\t")
+            if " " in line:
+                cells = [cell.strip(" ") for cell in cells]
+        else:
+            cells = split_on_spaces(line)
+            if len(cells) == 1 and line.startswith("  "):  # The token is itself a space.
+                cells = ["", *cells]
+        if '"' in line and source.suffix == ".tsv":
+            cells = list(map(unquoted, cells))
+            cells = cells if any(cells) else []
+        yield number, cells
+
+
+def read_table(
+    rows: Iterator[Row], reading: Reading, *, fixed_names: list[str] | None = None, has_titles: bool = False
+) -> list[Entry]:
+    """`fixed_names` stand in for a header. With `has_titles`, rows above a header may be as wide as the data."""
     sample = list(islice(rows, SAMPLE_LINES))
-    names, first_row = find_header(sample, reading) if sample else ([], 0)
+    header, first_row = ([], 0) if fixed_names else find_header(sample, reading, has_titles)
     sample = sample[first_row:]
     body = [cells for _, cells in sample if cells and not cells[0].startswith(("#", _DOCUMENT_START))]
     body = body or [cells for _, cells in sample if cells]
     if not body:
         return []
 
-    columns = choose_columns(body, names, reading)
+    columns = choose_columns(body, fixed_names or header, reading, has_header=bool(header))
     if columns.tag is None and reading.needs_tags:
         raise reading.error(
             next(line for line, cells in sample if cells), "has one column, where a token and a tag are needed."
         )
     rows = chain(sample, rows)
-    if reading.found["layout"] == "conllu":
-        rows = (row for row in rows if not (row[1] and _NOT_A_WORD.fullmatch(row[1][0])))
     tags = [cells[columns.tag] for cells in body if columns.tag is not None and len(cells) > columns.tag]
     if 2 * sum(len(list_items(tag)) > 1 for tag in tags[:100]) > len(tags[:100]):
-        return list(_sentence_rows(rows, columns, reading))
-    return _token_rows(rows, columns, names, set(tags), reading)
+        return from_tags(_sentence_rows(rows, columns, reading), reading)
+    return from_tags(_token_rows(rows, columns, header, set(tags), reading), reading)
 
 
 def _token_rows(
-    rows: Iterator[Row], columns: Columns, names: list[str], known_tags: set[str], reading: Reading
+    rows: Iterator[Row], columns: Columns, header: list[str], known_tags: set[str], reading: Reading
 ) -> list[Sentence]:
     width, token, tag, sentence_column, document_column, index_column = columns
     # Under a header, a row may leave its last cells empty.
-    min_width = max(token, tag or 0) + 1 if names and reading.found["layout"] != "conllu" else width
+    min_width = max(token, tag or 0) + 1 if header else width
     id_columns = [column for column in (sentence_column, document_column) if column is not None]
 
     def is_comment(cells: list[str]) -> bool:
@@ -58,7 +77,7 @@ def _token_rows(
             has_tag = tag is None or cells[tag] in known_tags or entity_tag(cells[tag]) or cells[tag] == "#"
             return starts_sentence and is_plain and not has_tag
         if starts_sentence and token == 0 and not is_plain:
-            reading.problems.append(Problem(number, "skipped", f"{' '.join(cells)[:60]!r} is taken for a comment"))
+            reading.report(number, "skipped", f"{' '.join(cells)[:60]!r} is taken for a comment")
         return starts_sentence or is_plain
 
     sentences: list[Sentence] = []
@@ -71,7 +90,7 @@ def _token_rows(
             starts_sentence, document = True, document + 1
         elif cells[0].startswith("#") and is_comment(cells):
             document += bool(_DOCUMENT_COMMENT.match(" ".join(cells)))
-        elif cells != names:  # Files that were joined repeat their header.
+        elif cells != header:  # Files that were joined repeat their header.
             if not min_width <= len(cells) <= width or (tag is not None and not cells[tag]):
                 cause = f"expected {width} columns with a token and a tag, but found {' | '.join(cells)[:80]!r}."
                 raise reading.error(number, cause)
@@ -83,10 +102,8 @@ def _token_rows(
                 first_index = first_index or cells[index_column]
                 starts_sentence = starts_sentence or cells[index_column] == first_index
             if starts_sentence:
-                tokens: list[str] = []
-                tags: list[str] = []
-                lines: list[int] = []
-                sentences.append(Sentence(tokens, tags, lines, document))
+                sentences.append(Sentence([], [], [], document))
+                tokens, tags, lines, _ = sentences[-1]
                 starts_sentence = False
             tokens.append(cells[token] or " ")
             tags.append(OUTSIDE if tag is None else cells[tag])

@@ -1,0 +1,11 @@
+"""The layouts that `--layout` names. Each is the `LAYOUT` of the module of its name, which is imported when needed."""
+
+# A file gets the first that recognises it. So layouts that are not text come first, and the least particular last.
+LAYOUTS = [
+    "json",
+    "conllu",
+    "csv",
+    "chunks",
+    "two-lines",
+    "columns",
+]

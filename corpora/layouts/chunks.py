@@ -1,0 +1,47 @@
+"""`word/tag` text, and Chinese `chunk/tag` text in which `o` is outside."""
+
+import re
+from itertools import accumulate
+
+from ...configuration.documents import Document, Span
+from ...configuration.tag_schemes import OUTSIDE
+from ..reading import Entry, Reading
+from ..rows import SAMPLE_LINES, split_on_spaces
+from ..sources import CorpusLayout, Source
+from ..tags import Sentence, entity_tag, from_tags
+from ..task_detection import task_of_table
+from ..text_spans import is_by_character
+
+# People's Daily brackets compounds, as in `[中央/n 电台/n]nt`. Their words keep their own tags.
+_COMPOUND = re.compile(r"\[([^\s/\[\]][^\[\]]*/\w+)\]\w+")
+_CHUNK = re.compile(r"(.+)/([^/]+)")
+
+
+def recognises(source: Source) -> bool:
+    pieces = [piece for line in source.lines[:SAMPLE_LINES] for piece in split_on_spaces(line)]
+    return 3 * sum(bool(_CHUNK.fullmatch(piece)) for piece in pieces) > 2 * len(pieces)
+
+
+def read(source: Source, reading: Reading) -> list[Entry]:
+    sentences = []
+    for number, line in enumerate(source.lines, 1):
+        pieces = split_on_spaces(_COMPOUND.sub(r"\1", line))
+        if untagged := [piece for piece in pieces if not _CHUNK.fullmatch(piece)]:
+            raise reading.error(number, f"expected `text/tag`, but found {untagged[0][:80]!r}.")
+        if parts := [piece.rpartition("/") for piece in pieces]:
+            sentences.append(Sentence([text for text, _, _ in parts], [tag for _, _, tag in parts], [number]))
+    tags = [set(map(entity_tag, sentence.tags)) for sentence in sentences]
+    # Among parts of speech, `o` is the rare onomatopoeia.
+    has_runs = 2 * sum(OUTSIDE in each for each in tags) > len(tags) and set().union(*tags) <= {OUTSIDE, None}
+    if has_runs and is_by_character(sentence.tokens for sentence in sentences):
+        return list(map(_by_character, sentences))
+    return from_tags(sentences, reading)
+
+
+def _by_character(sentence: Sentence) -> Entry:
+    chunks = zip(sentence.tokens, sentence.tags, accumulate(map(len, sentence.tokens)), strict=True)
+    spans = [Span(end - len(chunk), end, tag) for chunk, tag, end in chunks if entity_tag(tag) != OUTSIDE]
+    return Entry(Document(list("".join(sentence.tokens)), spans), sentence.lines)
+
+
+LAYOUT = CorpusLayout(recognises, read, task_of_table)
