@@ -1,14 +1,14 @@
 """The text-classification pipeline of word-aligned models."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from .passages import Texts, encode_passages
-from .pipeline_base import BatchedPipeline, Options, chosen
+from .pipeline_base import BatchedPipeline
 from .windows import EncodedWindow
 
 _FUNCTIONS = {"softmax": lambda logits: logits.softmax(0), "sigmoid": torch.sigmoid, "none": lambda logits: logits}
@@ -26,17 +26,11 @@ class ClassificationPipeline(BatchedPipeline):
 
     preprocess_options = (*BatchedPipeline.preprocess_options, "truncation")
     postprocess_options = ("top_k", "function_to_apply")
+    choices: ClassVar = {"function_to_apply": _FUNCTIONS}
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         result = super().__call__(inputs, **options)
         return [result] if isinstance(inputs, str) and "top_k" not in options else result  # As the stock class does
-
-    @classmethod
-    def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
-        preprocess, batching, postprocess = super().split_options(*layers)
-        if function := postprocess.get("function_to_apply"):
-            postprocess["function_to_apply"] = chosen("function_to_apply", function, _FUNCTIONS)
-        return preprocess, batching, postprocess
 
     def preprocess(self, inputs: Iterable[Any], segmentations: Any = None, **cutting: Any) -> Iterator[EncodedWindow]:
         return encode_passages(self.tokenizer, map(_texts, inputs), segmentations, **cutting)

@@ -51,7 +51,5 @@ class TaggedTexts(_Displayed):
     """A list of `Entities`."""
 
     def _repr_html_(self) -> str:
-        rest = [_PARAGRAPH.format(f"… and {len(self) - _MAX_TEXTS_SHOWN:,} more texts")] * (
-            len(self) > _MAX_TEXTS_SHOWN
-        )
-        return "".join([*(entities._repr_html_() for entities in self[:_MAX_TEXTS_SHOWN]), *rest])
+        shown, rest = "".join(each._repr_html_() for each in self[:_MAX_TEXTS_SHOWN]), len(self) - _MAX_TEXTS_SHOWN
+        return shown + (_PARAGRAPH.format(f"… and {rest:,} more texts") if rest > 0 else "")

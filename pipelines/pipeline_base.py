@@ -1,8 +1,9 @@
 """What every pipeline shares: inputs of any number, read lazily and batched by length, in a chosen precision."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from numbers import Integral
+from typing import Any, ClassVar
 
 import torch
 from transformers import Pipeline
@@ -18,8 +19,16 @@ from .windows import EncodedWindow
 _TOKENS_SORTED_TOGETHER = 200_000
 # Up to this length, padding would cost more than further shapes do.
 _SHORT_TEXT_TOKENS = 128
-_GENERAL_OPTIONS = ("batch_size", "num_workers", "truncation", "padding", "tokenizer_kwargs", "tokenize_kwargs")
-_LEAST_VALUES = {"batch_size": 1, "num_workers": 0, "max_length": 1, "stride": 0, "top_k": 1, "max_answer_len": 1}
+_BATCHING_OPTIONS = ("batch_size", "num_workers")
+_TOKENIZER_OPTIONS = ("tokenizer_kwargs", "tokenize_kwargs")
+# Options of the stock classes that ask for what is always done. Padding changes no result.
+_ALWAYS = {
+    "truncation": (False, "do_not_truncate"),
+    "padding": (True, False, "longest", "max_length", "do_not_pad"),
+    "add_special_tokens": (True,),
+    "align_to_words": (True,),
+}
+_LEAST = {"batch_size": 1, "num_workers": 0, "max_length": 1, "stride": 0, "top_k": 1, "max_answer_len": 1}
 
 Options = dict[str, Any]
 
@@ -33,6 +42,7 @@ class BatchedPipeline(Pipeline):
 
     preprocess_options: tuple[str, ...] = ("max_length", "stride")
     postprocess_options: tuple[str, ...] = ()
+    choices: ClassVar[Mapping[str, Collection[str]]] = {}
     list_type: type[list[Any]] = list
 
     def __init__(self, *args: Any, precision: str = "fp32", **kwargs: Any) -> None:
@@ -40,7 +50,7 @@ class BatchedPipeline(Pipeline):
         check_precision(precision)
         self.precision = precision
         kwargs.pop("local_files_only", None)  # `pipeline()` has used it, and passes it on.
-        names = {*self.preprocess_options, *self.postprocess_options, *_GENERAL_OPTIONS}
+        names = {*self.preprocess_options, *self.postprocess_options, *_BATCHING_OPTIONS, *_TOKENIZER_OPTIONS}
         self.options = {name: kwargs.pop(name) for name in names & kwargs.keys()}
         super().__init__(*args, **kwargs)
         self.task: str = TASK_ALIASES.get(self.task, self.task)
@@ -53,11 +63,10 @@ class BatchedPipeline(Pipeline):
         Args:
             segmentations: For each input, `{name: words}` from segmenters that ran elsewhere.
         """
-        preprocess, batching, postprocess = self._sanitize_parameters(**options)
+        preprocess, _, postprocess = self._sanitize_parameters(**options)
 
         def outputs(inputs: Iterable[Any], segmentations: Any) -> Iterator[Any]:
-            results = self.run(inputs, segmentations, **preprocess, **batching)
-            return (self.postprocess(result, **postprocess) for result in results)
+            return (self.postprocess(result, **postprocess) for result in self.run(inputs, segmentations, **options))
 
         return self.shaped_like(inputs, segmentations, outputs, preprocess.get("is_split_into_words", False))
 
@@ -72,26 +81,26 @@ class BatchedPipeline(Pipeline):
         return cls.list_type(outputs(inputs, segmentations)) if is_list else outputs(inputs, segmentations)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[Options, Options, Options]:
-        given = {name: value for name, value in options.items() if value is not None or name == "top_k"}
-        return self.split_options(self.options, given)
+        return self.split_options(self.options, options)
 
     @classmethod
     def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
         """The options of `preprocess`, `run_windows` and `postprocess`. A later layer overrides an earlier one."""
         options: Options = {}
-        for layer in map(dict, layers):
-            options |= {**(layer.pop("tokenizer_kwargs", 0) or {}), **(layer.pop("tokenize_kwargs", 0) or {}), **layer}
-        options.pop("padding", None)  # Every batch is padded, and no result depends on how far.
-        if options.get("truncation") in (None, False, "do_not_truncate"):
-            options.pop("truncation", None)
-        steps = cls.preprocess_options, ("batch_size", "num_workers"), cls.postprocess_options
+        for layer in layers:
+            for given in (*(layer.get(name) or {} for name in _TOKENIZER_OPTIONS), layer):
+                options |= {name: value for name, value in given.items() if value is not None or name == "top_k"}
+        steps = cls.preprocess_options, _BATCHING_OPTIONS, cls.postprocess_options
         known = [name for names in steps for name in names]
         for name, value in options.items():
-            if name not in known:
-                raise TypeError(f"This pipeline cannot honour `{name}`. Its options are: {', '.join(known)}.")
-            least = _LEAST_VALUES.get(name)
-            if least is not None and value is not None and not (hasattr(value, "__index__") and value >= least):
-                raise ValueError(f"`{name}` must be a whole number from {least} up, not {value!r}.")
+            if name in cls.choices:  # The stock classes take these as enums too.
+                options[name] = str(getattr(value, "value", value)).lower()
+                if options[name] not in cls.choices[name]:
+                    raise ValueError(f"`{name}` must be one of {', '.join(cls.choices[name])}, not {value!r}.")
+            elif name not in (*known, *_TOKENIZER_OPTIONS) and value not in _ALWAYS.get(name, ()):
+                raise TypeError(f"This pipeline cannot honour `{name}={value!r}`. Its options are: {', '.join(known)}.")
+            elif name in _LEAST and value is not None and not (isinstance(value, Integral) and _LEAST[name] <= value):
+                raise ValueError(f"`{name}` must be a whole number from {_LEAST[name]} up, not {value!r}.")
         first, batching, last = ({name: options[name] for name in names if name in options} for names in steps)
         return first, batching, last
 
@@ -128,10 +137,3 @@ class BatchedPipeline(Pipeline):
     def read(self, values: Any, window: EncodedWindow) -> Any:
         """What is kept of a row's values."""
         return values
-
-
-def chosen(name: str, value: Any, choices: Iterable[str]) -> str:
-    """An option that the stock classes take as a string or as an enum."""
-    if (choice := str(getattr(value, "value", value)).lower()) not in choices:
-        raise ValueError(f"`{name}` must be one of {', '.join(choices)}, not {value!r}.")
-    return choice

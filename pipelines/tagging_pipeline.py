@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, tee
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor
@@ -17,12 +17,9 @@ from ..tokenization.layout import Layout
 from ..tokenization.marks import ORNAMENTS
 from ..tokenization.plain_text import Text
 from .highlighting import Entities, TaggedTexts
-from .pipeline_base import Options, chosen
 from .tagged_text import TaggedText
 from .unit_pipeline import UnitPipeline, checked_text
 from .windows import EncodedWindow
-
-_STRATEGIES = ("simple", "first", "average", "max", "none")
 
 
 class TaggingPipeline(UnitPipeline):
@@ -37,6 +34,7 @@ class TaggingPipeline(UnitPipeline):
     """
 
     postprocess_options = ("aggregation_strategy", "ignore_labels", "delimiter")
+    choices: ClassVar = {"aggregation_strategy": ("simple", "first", "average", "max", "none")}
     list_type = TaggedTexts
 
     def documents(
@@ -54,13 +52,6 @@ class TaggingPipeline(UnitPipeline):
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
         return map(TaggedText.word_tags, self.run(sentences, is_split_into_words=True))
-
-    @classmethod
-    def split_options(cls, *layers: Options) -> tuple[Options, Options, Options]:
-        preprocess, batching, postprocess = super().split_options(*layers)
-        if strategy := postprocess.get("aggregation_strategy"):
-            postprocess["aggregation_strategy"] = chosen("aggregation_strategy", strategy, _STRATEGIES)
-        return preprocess, batching, postprocess
 
     def _forward(self, batch: dict[str, Tensor], model: Any) -> list[FoundSpans]:
         return model(**batch, output_spans=True, return_dict=True).found

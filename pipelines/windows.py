@@ -104,7 +104,7 @@ def encode_windows(
     """
     limit = min(tokenizer.model_max_length, max_length or MAX_WHOLE_TOKENS)
     size = min(limit, max_length or WINDOW_TOKENS) - tokenizer.num_special_tokens_to_add()
-    longest = limit * _MAX_ITEMS_PER_TOKEN
+    longest, truncation = limit * _MAX_ITEMS_PER_TOKEN, truncation != "do_not_truncate" and truncation
     if size <= (stride or 1):
         raise ValueError(f"A window has room for {size} tokens. Raise `max_length`, or lower `stride`.")
 

@@ -131,3 +131,29 @@ def test_mistaken_inputs_are_refused(classifier, answerer, monkeypatch):
     monkeypatch.setattr(passages, "MAX_CHARACTERS", 10)
     with pytest.raises(ValueError, match="over the limit"):
         classify(next(toy.questions(1, seed=2))["context"] * 5)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_length": 20, "padding": True}])
+def test_truncation_gives_the_stock_pipelines_class(classifier, options):
+    ours, text = charword.load(classifier, device="cpu"), "我今天工作。" * 15 + "王芳和李明" * 4
+    stock = transformers.TextClassificationPipeline(model=ours.model, tokenizer=ours.tokenizer, device="cpu")
+    truncating = type(ours)(ours.model, ours.tokenizer, device="cpu", truncation=True)
+    for inputs in ([text], [{"text": text[:9], "text_pair": text}]):
+        assert truncating(inputs, **options) == [pytest.approx(stock(inputs, truncation=True, **options)[0], abs=1e-4)]
+        assert truncating(inputs, truncation=False) == ours(inputs) != truncating(inputs)
+
+
+def test_given_words_are_cut_with_a_pairs_windows(tokenizer):
+    first, second = "我在上海" * 2, "北京大学读书" * 40
+    words = [*first, *(second[start : start + 3] for start in range(0, len(second), 3))]
+    windows = list(encode_passages(tokenizer, [(first, second)], [dict.fromkeys(tokenizer.segmenters, words)]))
+    assert len(windows) > 3
+    for window in windows:
+        begins = np.diff(window.inputs["segmenter_word_ids"][:, 0], prepend=0)
+        assert begins[:10].all() and begins[window.tokens][1:].tolist() == (window.spans[1:, 0] % 3 == 0).tolist()
+
+
+def test_a_huge_context_of_words_gets_windows_that_are_well_filled(encoder):
+    tokenizer = charword.WordAlignedTokenizer.from_encoder(encoder, unit="word", segmenters=[])
+    windows = list(encode_passages(tokenizer, [("who?", "Anna met Peter in Oslo " * 200)], overlap=0.25))
+    assert all(32 < window.num_tokens <= 64 and window.row[0].content == "who?" for window in windows)

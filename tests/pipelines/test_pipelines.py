@@ -1,3 +1,6 @@
+import copy
+import re
+import threading
 from itertools import count, islice, pairwise
 
 import numpy as np
@@ -9,7 +12,9 @@ from hypothesis import strategies as st
 from transformers import TokenClassificationPipeline, pipeline
 
 import charword
+from charword.configuration.documents import Span
 from charword.configuration.tag_schemes import spans_from_tags
+from charword.modeling.heads.head import FoundSpans
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +25,11 @@ def tagger(any_tagger):
 @pytest.fixture(scope="module")
 def embedder(lm):
     return charword.load(lm, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def zh_tagger():
+    return charword.load("zh", device="cpu")
 
 
 def words(entities):
@@ -121,3 +131,78 @@ def test_word_vectors_come_with_offsets_and_do_not_depend_on_the_batch(embedder)
         embedder(words(alone), is_split_into_words=True),
     ):
         np.testing.assert_allclose([word["vector"] for word in result], expected.detach(), atol=1e-5)
+
+
+def test_documents_hold_the_entities(any_tagger, tagger):
+    _, sentences, delimiter = any_tagger
+    tokens = [words for words, _ in sentences]
+    texts = list(map(delimiter.join, tokens))
+    assert list(tagger.documents(texts)) == [
+        (text, [(e["start"], e["end"], e["entity_group"]) for e in found], pytest.approx([e["score"] for e in found]))
+        for text, found in zip(texts, tagger(texts), strict=True)
+    ]
+    documents = list(tagger.documents(tokens, is_split_into_words=True))
+    assert [document.spans for document in documents] == list(map(spans_from_tags, tagger.tag_words(tokens)))
+    assert list(tagger.documents_from_windows(tagger.preprocess(tokens, True))) == documents
+
+
+def test_window_options_hold_from_construction_or_from_a_call(zh_tagger, monkeypatch):
+    tagger, text, rows = zh_tagger, "我在北京大学读书" * 20, []
+    forward = type(tagger)._forward
+    monkeypatch.setattr(
+        type(tagger), "_forward", lambda self, batch, model: rows.append(batch) or forward(self, batch, model)
+    )
+
+    def shapes(pipeline, **options):
+        rows.clear()
+        assert words(pipeline(text, **options)) == ["北京大学"] * 20
+        return [tuple(batch["input_ids"].shape) for batch in rows]
+
+    options = {"max_length": 60, "stride": 40, "batch_size": 3, "num_workers": 1}
+    narrow = type(tagger)(tagger.model, tagger.tokenizer, device="cpu", **options)
+    assert shapes(tagger) == shapes(narrow, max_length=200) == [(1, 160)]
+    assert shapes(narrow) == shapes(tagger, **options) == [(3, 60), (3, 60), (2, 40)]
+    assert shapes(charword.load(device="cpu"), tokenizer_kwargs=options) == shapes(narrow)
+    for refused in ({"truncation": True}, {"offset_mapping": [(0, 1)]}, {"stride": 60}, {"batch_size": 0}):
+        with pytest.raises((TypeError, ValueError), match=next(iter(refused))):
+            narrow(text, **refused)
+
+
+def test_a_worker_reads_the_input_in_order_and_passes_on_its_errors(embedder):
+    threads = set()
+
+    def texts():
+        threads.add(threading.current_thread())
+        yield from ("Anna left", "Oslo")
+
+    assert list(map(words, embedder(texts(), num_workers=2))) == [["Anna", "left"], ["Oslo"]]
+    assert threads and threading.current_thread() not in threads
+    with pytest.raises(TypeError, match="Expected a string"):
+        embedder(["Anna", 1], num_workers=1)
+
+
+def test_word_vectors_take_the_stock_options(embedder):
+    found = embedder("Anna left Oslo today", truncation=True, tokenize_kwargs={"max_length": 9}, return_tensors=True)
+    assert words(found) == ["Anna", "left"] and torch.is_tensor(found[0]["vector"])
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 30)), max_size=6), st.integers(8, 40))
+@settings(max_examples=30)
+def test_nested_spans_are_joined_across_windows(zh_tagger, sizes, max_length):
+    """The stand-in head finds each run of 北 and 京 as a span, and within it each run of 京."""
+    tagger = copy.copy(zh_tagger)
+    text = "".join("我" + "北" * outer + "京" * inner for outer, inner in sizes)
+
+    def runs(text):
+        patterns = {"ORG": "[北京]+", "LOC": "京+"}
+        return sorted(Span(*run.span(), label) for label, each in patterns.items() for run in re.finditer(each, text))
+
+    def find(batch, model):
+        rows = ["".join(tagger.tokenizer.convert_ids_to_tokens(ids, True)) for ids in batch["input_ids"].tolist()]
+        return [FoundSpans(runs(row), [1.0] * len(runs(row)), np.ones(len(row))) for row in rows]
+
+    tagger._forward, tagger.options = find, {"max_length": max_length, "stride": 4}
+    [document] = tagger.documents([text])
+    assert document.spans == runs(text)
+    outer = [span[:2] for span in runs(text) if span.label == "ORG"]
+    assert [span[:2] for span in spans_from_tags(*tagger.tag_words([list(text)]))] == outer
