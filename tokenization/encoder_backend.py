@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenizers import Tokenizer, normalizers, processors
 
-from .word_splitting import unit_splitter
+from .word_splitting import SPACE_AFTER_WORDS, unit_splitter
 
 # Common in Chinese text, and missing from the vocabulary of Chinese BERT.
 _LOOKALIKES = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "-", "…": "."}
@@ -37,6 +37,8 @@ def adapt_backend(backend: Tokenizer, unit: str) -> Tokenizer:
     rewrites: list[Any] = [normalizers.Replace(old, new) for old, new in _LOOKALIKES.items() if is_unknown(old)]
     if is_unknown("B"):
         rewrites.append(normalizers.Lowercase())
+    if unit == "word":  # Lower case or NFKC would hide some edges, as in `end.Start` and `Apple™`.
+        rewrites.insert(0, SPACE_AFTER_WORDS)
     adapted.normalizer = normalizers.Sequence([*rewrites, *filter(None, [adapted.normalizer])])
     return adapted
 

@@ -128,6 +128,7 @@ class CharwordTokenizer(TokenizersBackend):
         """Also writes the tables and the code. A subclass is saved as the charword class that it extends."""
         Path(save_directory).mkdir(parents=True, exist_ok=True)
         prefix = options.pop("filename_prefix", None)
+        self._encode_with_backend([("",)])  # The last call's truncation and padding would be saved too.
         config_file, *files = super().save_pretrained(save_directory, filename_prefix=prefix, save_jinja_files=False)
         reference = class_reference(type(self))
         config = json.loads(Path(config_file).read_bytes())

@@ -1,7 +1,7 @@
 """Splits raw text into words the way CoNLL and the treebanks do, or into characters."""
 
 import regex
-from tokenizers import Regex, pre_tokenizers
+from tokenizers import Regex, normalizers, pre_tokenizers
 
 # Spaces, control characters and invisible ones such as U+200B belong to no unit.
 _VISIBLE = r"[^\s\p{Cc}\p{Cf}]"
@@ -31,6 +31,7 @@ _WORD = "|".join(
         _CHARACTER,
     ]
 )
+SPACE_AFTER_WORDS = normalizers.Replace(Regex(rf"(?:{_WORD})\K"), " ")
 _CLOSERS = r"[\"'”’)）]{0,3}"
 _FULL_STOP = rf"\.(?<!(?<!\p{{Latin}})(?:\p{{Latin}}|{_ABBREVIATIONS.replace(' ', '|')})\.)"
 _LAST_STOP = regex.compile(rf"(?:[!?:。！？：]|{_FULL_STOP}){_CLOSERS}\Z")

@@ -1,6 +1,8 @@
 import json
 import os
 import string
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -89,3 +91,16 @@ def test_options_that_nothing_would_use_are_refused(encoder):
         CharLMTokenizer.from_symbols([], unit="character", words=["北"], word_classes=True)
     with pytest.raises(ValueError, match="split_special_tokens"):
         CharLMTokenizer.from_symbols([])("<pad>", split_special_tokens=False)
+
+
+def test_saving_with_push_to_hub_pushes_every_file(hub, tmp_path):
+    program = """
+from charword.tokenization.tokenization_char_lm import CharLMTokenizer
+tokenizer = CharLMTokenizer.from_symbols("ab", words=["ab"])
+tokenizer.save_pretrained("saved", push_to_hub=True, repo_id="me/tokenizer", private=True)
+assert dict(CharLMTokenizer.from_pretrained("me/tokenizer")("ab")) == dict(tokenizer("ab"))
+"""
+    subprocess.run([sys.executable, "-c", program], env=hub.environment(tmp_path), cwd=tmp_path, check=True)
+    assert hub.private["me/tokenizer"] and all(
+        file.name in hub.files["me/tokenizer"] for file in tmp_path.glob("saved/*")
+    )

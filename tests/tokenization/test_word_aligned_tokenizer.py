@@ -7,7 +7,7 @@ import encoders
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 from transformers import DataCollatorForTokenClassification, DataCollatorWithPadding
 
 from charword import CharLMTokenizer, WordAlignedTokenizer, register_segmenter
@@ -132,8 +132,8 @@ def test_sentencepiece_tokens_never_span_han_characters(unit, tokens):
 @pytest.mark.parametrize("make", [encoders.word_piece, encoders.byte_level, encoders.sentence_piece])
 def test_a_word_is_what_it_is_for_a_character_lm(make, tmp_path):
     tokenizer = WordAlignedTokenizer.from_encoder(make(tmp_path), unit="word", segmenters=[])
-    text = "Mr. Lund's U.S.-based firm didn't (AT&T)在3,000.5"
-    split = "".join(CharLMTokenizer.from_symbols(text).tokenize(text)).split()
+    text = "Mr. Lund's U.S.-based firm didn't.Then Oslo™ (AT&T)在3,000.5"
+    split = "".join(CharLMTokenizer.from_symbols(text, normalize=False).tokenize(text)).split()
     raw = tokenizer(text, return_offsets_mapping=True)
     starts = [
         start for (start, _), role in zip(raw.pop("offset_mapping"), raw["token_roles"], strict=True) if role == 1
@@ -150,3 +150,18 @@ def test_units_follow_the_saved_pattern(encoder, tmp_path):
     saved["pre_tokenizer"]["pretokenizers"][0] = split
     file.write_text(json.dumps(saved))
     assert WordAlignedTokenizer.from_pretrained(tmp_path)("U.S.")["token_roles"] == [0, 1, 1, 1, 1, 0]
+
+
+def test_a_normalizer_hides_no_words_edge():
+    backend = Tokenizer(models.BPE({symbol: id for id, symbol in enumerate("▁abtm.")}, []))
+    backend.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
+    backend.pre_tokenizer = pre_tokenizers.Metaspace()
+    assert "".join(adapt_backend(backend, "word").encode("ab.Ba™").tokens) == "▁ab▁.▁ba▁tm"
+
+
+def test_an_added_token_keeps_its_offsets(encoder):
+    tokenizer = WordAlignedTokenizer.from_encoder(encoder, unit="word")
+    tokenizer.add_tokens(["Tromsø"])
+    encoding = tokenizer("Tromsø in Tromsø.", return_offsets_mapping=True)
+    pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
+    assert [offsets for id, offsets in pairs if id == len(tokenizer) - 1] == [(0, 6), (10, 16)]
