@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers.utils import SAFE_WEIGHTS_NAME
 
 from ..configuration.configuration_base import TASK_ALIASES
 from ..configuration.configuration_char_lm import CharLMConfig
@@ -52,6 +52,11 @@ _MODELS: dict[str, Any] = {
         CharLMForCausalLM,
         CharLMForTokenClassification,
     )
+}
+_WEIGHT_FAULTS = {
+    "missing_keys": "lacks {} of its weights",
+    "mismatched_keys": "has {} weights of other sizes than config.json states",
+    "unexpected_keys": "has {} weights that config.json leaves no place for, as a subclass's would be",
 }
 # While it builds a model, transformers patches torch for the whole process.
 _loading = threading.Lock()
@@ -121,13 +126,13 @@ def load_pretrained(location: Location) -> tuple[Any, Any]:
     if _is_exported(location := locate(location)):
         raise ValueError(f"{location} is an ONNX export, which only tags. Use the model that it came from.")
     model_class, tokenizer = _class_and_tokenizer(location)
-    try:
-        with _loading:
-            model, report = model_class.from_pretrained(location, use_safetensors=True, output_loading_info=True)
-    except SafetensorError as error:
-        raise ValueError(f"The weights in {location} are damaged or cut short: {error}") from error
-    if missing := sorted(report["missing_keys"]):
-        raise ValueError(f"{location} lacks {len(missing)} of its weights, such as {missing[0]}.")
+    with _loading:
+        model, report = model_class.from_pretrained(
+            location, use_safetensors=True, ignore_mismatched_sizes=True, output_loading_info=True
+        )
+    for kind, fault in _WEIGHT_FAULTS.items():
+        if names := sorted(name if isinstance(name, str) else name[0] for name in report[kind]):
+            raise ValueError(f"{location}/{SAFE_WEIGHTS_NAME} {fault.format(len(names))}, such as {names[0]}.")
     return model, tokenizer
 
 
@@ -145,9 +150,14 @@ def _load_exported(location: Location, precision: str) -> TaggingPipeline:
 
 
 def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:
-    architecture = (read_config(location).get("architectures") or [None])[0]
-    if architecture not in _MODELS:
-        raise ValueError(f"{location} is not a charword model: its architecture is {architecture}.")
+    config = read_config(location)
+    saved_as = config.get("architectures") or [None]
+    bases = [str(reference).rpartition(".")[2] for reference in config.get("auto_map", {}).values()]  # For a subclass
+    architecture = next(
+        (name for name in (saved_as[0], *sorted(bases, key=len, reverse=True)) if name in _MODELS), None
+    )
+    if architecture is None:
+        raise ValueError(f"{location} is not a charword model: its config.json names the architecture {saved_as[0]}.")
     return _MODELS[architecture], _TOKENIZERS[_MODELS[architecture].config_class].from_pretrained(location)
 
 

@@ -7,9 +7,12 @@ from functools import wraps
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import PreTrainedModel
+from transformers.utils import SAFE_WEIGHTS_NAME
 
 from ..configuration.remote_code import own_class
+from .adapters import train_in_full
 from .fast.fast_path import FastPath
 from .fast.kernels import check_precision
 
@@ -25,9 +28,27 @@ class CharwordPreTrainedModel(PreTrainedModel):
     """The same for training, where a larger batch is taken in parts."""
 
     @classmethod
-    def from_pretrained(cls, *args: Any, use_kernels: bool = False, **kwargs: Any) -> Any:
+    def from_pretrained(
+        cls, pretrained_model_name_or_path: Any, *args: Any, use_kernels: bool = False, **kwargs: Any
+    ) -> Any:
         """By default transformers would fetch and run kernels from the Hub on CUDA, and fail where it is offline."""
-        return super().from_pretrained(*args, use_kernels=use_kernels, **kwargs)
+        location = pretrained_model_name_or_path
+        try:
+            return super().from_pretrained(location, *args, use_kernels=use_kernels, **kwargs)
+        except SafetensorError as error:
+            raise ValueError(f"{location}/{SAFE_WEIGHTS_NAME} is damaged or cut short: {error}") from error
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "peft_config":  # PEFT sets it once its adapters are in, and all else is frozen.
+            train_in_full(self, self.new_layers(), value)
+
+    def new_layers(self) -> list[str]:
+        """The names of the modules that come with no pretrained encoder or language model."""
+        return [name for name, _ in self.named_children() if name != self.base_model_prefix]
+
+    def wants_hidden_states(self, asked: bool | None) -> bool:
+        return self.config.output_hidden_states if asked is None else asked
 
     @property
     def architecture(self) -> str:

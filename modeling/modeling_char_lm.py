@@ -1,12 +1,13 @@
 """Contextual string embeddings (Akbik, Blythe and Vollgraf, COLING 2018): character LMs and the tagger on them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import GenerationMixin
+from transformers import Cache, GenerationMixin
 from transformers.utils import ModelOutput, can_return_tuple
 
 from ..configuration.configuration_char_lm import CharLMConfig
@@ -16,7 +17,8 @@ from .heads.all_heads import Head
 from .heads.head import TaggerOutput
 from .lstm import BiLSTM, SharedDropout
 from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
-from .ragged import attended_tokens, length_mask, reverse, take, true_positions
+from .ragged import attended_tokens, length_mask, take
+from .readings import Readings
 from .recurrent_lm import LSTMState, RecurrentLM
 from .units import Units
 
@@ -28,11 +30,13 @@ class CharLMOutput(ModelOutput):
         last_hidden_state: [batch, tokens, size], each direction's state once it has read that token.
         word_vectors: [batch, units, size], the contextual string embeddings, when `token_roles` are given.
         word_mask: [batch, units], false for padding, whose vectors are 0.
+        hidden_states: The characters' embeddings and `last_hidden_state`, when `output_hidden_states` is set.
     """
 
     last_hidden_state: Tensor | None = None
     word_vectors: Tensor | None = None
     word_mask: Tensor | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
 
 
 @dataclass
@@ -41,53 +45,16 @@ class CharLMCausalOutput(ModelOutput):
     Args:
         loss: The cross entropy of a token, averaged over the directions, when `labels` are given.
         logits: [batch, tokens, vocabulary], the forward LM's scores for the next token.
-        cache: The forward LM's state, to pass back with the tokens that follow, when `use_cache` is set.
+        hidden_states: Those of `CharLMModel`.
     """
 
     loss: Tensor | None = None
     logits: Tensor | None = None
-    cache: LSTMState | None = None
+    hidden_states: tuple[Tensor, ...] | None = None
 
     @property
     def perplexity(self) -> Tensor | None:
         return None if self.loss is None else self.loss.exp()
-
-
-class _Readings:
-    """A batch, padded on either side, as each direction reads it: a newline, the text in its order, and a space."""
-
-    def __init__(self, config: CharLMConfig, input_ids: Tensor, attention_mask: Tensor | None) -> None:
-        self.config = config
-        mask = attended_tokens(input_ids, attention_mask)
-        self._attended, self.lengths = true_positions(mask)
-        self._forward_steps = (mask.long().cumsum(1) - 1).clamp(min=0)  # [batch, tokens]
-
-    def arrange(self, tokens: Tensor, direction: str) -> Tensor:
-        """`tokens` [batch, tokens] in reading order, padded on the right."""
-        tokens = take(tokens, self._attended)
-        if direction == "forward":
-            return tokens
-        tokens = reverse(tokens, self.lengths)
-        newline, space = self.config.bos_token_id, self.config.space_token_id
-        steps = torch.arange(tokens.shape[1], device=tokens.device)
-        starts_with_space = (steps == 0) & (tokens == space)
-        ends_with_newline = (steps == self.lengths[:, None] - 1) & (tokens == newline)
-        return tokens.masked_fill(starts_with_space, newline).masked_fill(ends_with_newline, space)
-
-    def token_steps(self, direction: str) -> Tensor:
-        """[batch, tokens], the step at which each token is read."""
-        if direction == "forward":
-            return self._forward_steps
-        return (self.lengths[:, None] - 1 - self._forward_steps).clamp(min=0)
-
-    def unit_steps(self, units: Units, direction: str) -> Tensor:
-        """[batch, units], the step that gives each word's vector: just after the word, in reading order.
-
-        That of a padding unit is the batch's last step, where little else is collected.
-        """
-        ends = take(self.token_steps(direction), units.last_tokens if direction == "forward" else units.first_tokens)
-        steps = torch.minimum(ends + int(self.config.with_whitespace), (self.lengths[:, None] - 1).clamp(min=0))
-        return steps.masked_fill(~units.mask, self._attended.shape[1] - 1)
 
 
 class CharLMPreTrainedModel(CharwordPreTrainedModel):
@@ -130,20 +97,25 @@ class CharLMModel(CharLMPreTrainedModel):
         attention_mask: Tensor | None = None,
         token_roles: Tensor | None = None,
         word_vector_ids: Tensor | None = None,
+        output_hidden_states: bool | None = None,
+        **unsupported: Any,
     ) -> CharLMOutput:
         """`word_vector_ids` are read by the tagger alone, and accepted so that a tokenizer's output can be passed."""
+        _refuse(unsupported)
         readings = self._readings(input_ids, attention_mask)
         outputs = [
             (way, lm.outputs_at(readings.arrange(input_ids, way), readings.lengths)) for way, lm in self._directions()
         ]
         states = torch.cat([take(output, readings.token_steps(way)) for way, output in outputs], dim=2)
-        if attention_mask is not None:
-            states = states * attention_mask[..., None]
+        states = states * attended_tokens(input_ids, attention_mask)[..., None]
+        hidden_states = None
+        if self.wants_hidden_states(output_hidden_states):
+            hidden_states = torch.cat([lm.embedding(input_ids) for _, lm in self._directions()], dim=2), states
         if token_roles is None:
-            return CharLMOutput(last_hidden_state=states)
+            return CharLMOutput(states, hidden_states=hidden_states)
         units = Units.from_roles(token_roles)
         vectors = torch.cat([take(output, readings.unit_steps(units, way)) for way, output in outputs], dim=2)
-        return CharLMOutput(states, vectors * units.mask[..., None], units.mask)
+        return CharLMOutput(states, vectors * units.mask[..., None], units.mask, hidden_states)
 
     @in_chosen_precision
     def embed(self, input_ids: Tensor, attention_mask: Tensor | None, token_roles: Tensor, **unused: Tensor) -> Tensor:
@@ -155,10 +127,10 @@ class CharLMModel(CharLMPreTrainedModel):
         ]
         return torch.cat(vectors, dim=2)
 
-    def _readings(self, input_ids: Tensor, attention_mask: Tensor | None) -> _Readings:
+    def _readings(self, input_ids: Tensor, attention_mask: Tensor | None) -> Readings:
         if not self.lms:
             raise ValueError("This tagger has no language model, so it gives no contextual vectors.")
-        return _Readings(self.config, input_ids, attention_mask)
+        return Readings(self.config, input_ids, attention_mask)
 
     def _directions(self) -> list[tuple[str, Any]]:
         return list(zip(self.config.directions, self.lms, strict=True))
@@ -166,8 +138,6 @@ class CharLMModel(CharLMPreTrainedModel):
 
 class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
     """`CharLMModel` with a decoder for each direction. The loss is their mean; `logits` and `generate` run forward."""
-
-    _is_stateful = True
 
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__(config)
@@ -191,52 +161,54 @@ class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
         attention_mask: Tensor | None = None,
         token_roles: Tensor | None = None,
         labels: Tensor | None = None,
-        cache: LSTMState | None = None,
-        use_cache: bool = False,
+        carried: Cache | None = None,
+        output_hidden_states: bool | None = None,
+        **unsupported: Any,
     ) -> CharLMCausalOutput:
         """
         Args:
             token_roles: Not read, and accepted so that a tokenizer's output can be passed whole.
             labels: `input_ids`, with -100 for what is not to be scored. The model shifts them.
-            cache: The state after the tokens that precede `input_ids`.
+            carried: Holds the forward LM's state before `input_ids`, if any, and is given that after them.
         """
-        if "forward" not in self.config.directions and labels is None:
+        _refuse(unsupported)
+        readings, ways = Readings(self.config, input_ids, attention_mask), list(self.config.directions)
+        if labels is None and "forward" not in ways:
             raise ValueError("This model has only a backward LM, which cannot continue a text.")
-        if attention_mask is not None:
-            attention_mask = attention_mask[:, -input_ids.shape[1] :]  # `generate` passes the whole past's mask.
-        readings = _Readings(self.config, input_ids, attention_mask)
-        output, losses = CharLMCausalOutput(), []
-        for index, way in enumerate(self.config.directions):
-            gives_logits = way == "forward" and output.logits is None
-            if not gives_logits and labels is None:
-                continue
-            carry = (cache, readings.lengths if use_cache else None) if gives_logits else ()
-            logits, state = self.predict_next(index, readings.arrange(input_ids, way), *carry)
-            if gives_logits:
-                output = CharLMCausalOutput(None, take(logits, readings.token_steps(way)), state if use_cache else None)
-            if labels is not None:
-                padding = ~length_mask(readings.lengths, logits.shape[1])
-                targets = readings.arrange(labels, way).masked_fill(padding, IGNORED_LABEL)
-                losses.append(functional.cross_entropy(logits[:, :-1].flatten(0, 1).float(), targets[:, 1:].flatten()))
-        return CharLMCausalOutput(torch.stack(losses).mean() if losses else None, output.logits, output.cache)
+        forward = ways.index("forward") if "forward" in ways else None
+        scores = {  # each [batch, length, vocabulary], in reading order
+            index: self._scores(index, input_ids, readings, carried if index == forward else None)
+            for index in range(len(ways))
+            if index == forward or labels is not None
+        }
+        return CharLMCausalOutput(
+            loss=None if labels is None else _mean_loss(scores.values(), labels, readings),
+            logits=None if forward is None else take(scores[forward], readings.token_steps("forward")),
+            hidden_states=self.char_lm(input_ids, attention_mask, output_hidden_states=True).hidden_states
+            if self.wants_hidden_states(output_hidden_states)
+            else None,
+        )
+
+    def _scores(self, index: int, input_ids: Tensor, readings: Readings, carried: Cache | None) -> Tensor:
+        ids = readings.arrange(input_ids, self.config.directions[index])
+        if carried is None:
+            return self.predict_next(index, ids)[0]
+        logits, state = self.predict_next(index, ids, _last_state(carried), readings.lengths)
+        carried.update(*(part.transpose(0, 1)[:, :, None] for part in state), 0)
+        return logits
 
     def prepare_inputs_for_generation(
-        self, input_ids: Tensor, next_sequence_length: int | None = None, **kwargs: Any
+        self, input_ids: Tensor, attention_mask: Tensor | None = None, **kwargs: Any
     ) -> dict[str, Any]:
-        cache = kwargs.get("cache")
+        # `generate` makes a cache and reorders it for beams, under a name that differs between releases.
+        cache = next((value for value in kwargs.values() if isinstance(value, Cache)), None)
+        unread = slice(None) if cache is None or _last_state(cache) is None else slice(-1, None)
         return {
-            "input_ids": input_ids if cache is None else input_ids[:, -(next_sequence_length or 1) :],
-            "attention_mask": kwargs.get("attention_mask"),
-            "cache": cache,
-            "use_cache": kwargs.get("use_cache", True),
+            "input_ids": input_ids[:, unread],
+            "attention_mask": attended_tokens(input_ids, attention_mask)[:, unread],
+            "carried": cache,
+            "output_hidden_states": kwargs.get("output_hidden_states"),
         }
-
-    @classmethod
-    def _supports_default_dynamic_cache(cls) -> bool:
-        return False
-
-    def _reorder_cache(self, cache: LSTMState, beams: Tensor) -> LSTMState:
-        return cache[0][:, beams], cache[1][:, beams]
 
 
 class CharLMForTokenClassification(CharLMPreTrainedModel):
@@ -286,6 +258,8 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         output_probabilities: bool = False,
         output_spans: bool = False,
         loss_only: bool = False,
+        output_hidden_states: bool | None = None,
+        **unsupported: Any,
     ) -> TaggerOutput:
         """
         Args:
@@ -294,7 +268,9 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             labels: [batch, tokens], on each word's first token, with -100 elsewhere.
             lm_vectors: [batch, units, size], what `char_lm.embed` gives for these inputs, if it is already known.
             loss_only: Skips the decoding, which a training step does not need.
+            output_hidden_states: Adds each token's unit's stacked features, their projection and each BiLSTM's states.
         """
+        _refuse(unsupported)
         if token_roles is None or (self.config.word_vocab_size and word_vector_ids is None):
             raise ValueError("The tagger needs all the fields that its `CharLMTokenizer` gives.")
         units = Units.from_roles(token_roles)
@@ -305,16 +281,41 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             inputs["lm_vectors"] = self.char_lm.embed(input_ids, attention_mask, token_roles)
         features = [self.get_submodule(name)(inputs, units) for name in self.config.embedder_names]
 
-        states = self.feature_dropout(torch.cat(features, 2) if features[1:] else features[0])  # [batch, units, size]
+        states = [self.feature_dropout(torch.cat(features, 2) if features[1:] else features[0])]  # [batch, units, size]
         if self.projection is not None:
-            states = self.input_dropout(self.projection(states))
+            states.append(self.input_dropout(self.projection(states[-1])))
         for layer in self.layers:
-            states = self.output_dropout(layer(states, units.counts))
-        return self.head(
-            states,
-            units,
-            labels,
-            output_probabilities=output_probabilities,
-            output_spans=output_spans,
-            loss_only=loss_only,
-        )
+            states.append(self.output_dropout(layer(states[-1], units.counts)))
+        wanted = {"output_probabilities": output_probabilities, "output_spans": output_spans, "loss_only": loss_only}
+        tagged = self.head(states[-1], units, labels, **wanted)
+        if not self.wants_hidden_states(output_hidden_states):
+            return tagged
+        return TaggerOutput(**tagged, hidden_states=tuple(take(layer, units.of_tokens) for layer in states))
+
+    def new_layers(self) -> list[str]:
+        is_frozen = self.config.freeze_word_vectors
+        return [name for name in super().new_layers() if not (name == "word_vectors" and is_frozen)]
+
+
+def _mean_loss(scores: Iterable[Tensor], labels: Tensor, readings: Readings) -> Tensor:
+    """The cross entropy of the next token, over each direction's `scores` in turn."""
+    losses = []
+    for way, logits in zip(readings.config.directions, scores, strict=True):
+        targets = readings.arrange(labels, way)
+        targets = targets.masked_fill(~length_mask(readings.lengths, targets.shape[1]), IGNORED_LABEL)
+        losses.append(functional.cross_entropy(logits[:, :-1].flatten(0, 1).float(), targets[:, 1:].flatten()))
+    return torch.stack(losses).mean()
+
+
+def _last_state(cache: Cache) -> LSTMState | None:
+    """The hidden and cell states stand as the first layer's keys and values, each [batch, layers, calls, hidden]."""
+    if not cache.get_seq_length():
+        return None
+    hidden, cell = (part[:, :, -1].transpose(0, 1) for part in (cache.layers[0].keys, cache.layers[0].values))
+    return hidden.contiguous(), cell.contiguous()
+
+
+def _refuse(arguments: Mapping[str, Any]) -> None:
+    """Wrappers such as PEFT's pass every argument of a transformer, unset."""
+    if given := [name for name, value in arguments.items() if value is not None and value is not False]:
+        raise TypeError(f"A character LM takes no `{given[0]}`.")

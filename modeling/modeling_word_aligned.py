@@ -50,6 +50,12 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
         model.base_model.encoder = _without_pooler(pretrained)
         return model.eval()
 
+    def new_layers(self) -> list[str]:
+        aligning = (name for name, _ in self.base_model.named_children() if name != "encoder")
+        if self.base_model is self:
+            return list(aligning)
+        return [*super().new_layers(), *(f"{self.base_model_prefix}.{name}" for name in aligning)]
+
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
@@ -94,13 +100,15 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
         segmenter_word_ids: Tensor | None = None,
         token_roles: Tensor | None = None,
         inputs_embeds: Tensor | None = None,
+        output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> BaseModelOutput:
         """
         Args:
             segmenter_word_ids: [batch, tokens, segmenters], each token's word, counted from 1 with 0 for padding.
             token_roles: Read by the tagger alone, and accepted so that a tokenizer's output can be passed whole.
-            kwargs: For the encoder, such as `output_hidden_states`.
+            output_hidden_states: Adds the encoder's, and then the fused states if there is word-aligned attention.
+            kwargs: For the encoder, such as `output_attentions`.
         """
         tokens = {"input_ids": input_ids} if inputs_embeds is None else {"inputs_embeds": inputs_embeds}
         self._check_word_ids(segmenter_word_ids, *tokens.values())
@@ -109,13 +117,14 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
             tokens = {"inputs_embeds": embedded + self.word_places(segmenter_word_ids)}
         if token_type_ids is not None:  # Not every encoder has the argument.
             tokens["token_type_ids"] = token_type_ids
+        if self.wants_hidden_states(output_hidden_states):
+            kwargs["output_hidden_states"] = True
         encoded = self.encoder(**tokens, attention_mask=attention_mask, return_dict=True, **kwargs)
-        states = encoded.last_hidden_state
+        states, hidden_states = encoded.last_hidden_state, encoded.hidden_states
         if self.word_attention is not None:
             states = self.word_attention(states, segmenter_word_ids)
-        return BaseModelOutput(
-            last_hidden_state=states, hidden_states=encoded.hidden_states, attentions=encoded.attentions
-        )
+            hidden_states = hidden_states and (*hidden_states, states)
+        return BaseModelOutput(states, hidden_states, encoded.attentions)
 
     def _check_word_ids(self, word_ids: Tensor | None, tokens: Tensor | None) -> None:
         if tokens is None:

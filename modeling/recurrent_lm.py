@@ -18,7 +18,7 @@ class RecurrentLM(nn.Module):
         self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
         self.lstm = LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers)
         self.projection = (
-            nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else nn.Identity()
+            nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else None
         )
 
     def forward(
@@ -36,8 +36,11 @@ class RecurrentLM(nn.Module):
             packed, state = self.lstm(packed, state)
             outputs, _ = pad_packed_sequence(packed, batch_first=True, total_length=ids.shape[1])
         assert state is not None
-        return self.projection(outputs), state
+        return self._projected(outputs), state
 
     def outputs_at(self, ids: Tensor, lengths: Tensor, positions: Tensor | None = None) -> Tensor:
         """The outputs at `positions` [batch, n], or else at all, as [batch, n, size]."""
-        return self.projection(self.lstm.outputs_at(ids, lengths, positions, self.embedding))
+        return self._projected(self.lstm.outputs_at(ids, lengths, positions, self.embedding))
+
+    def _projected(self, states: Tensor) -> Tensor:
+        return states if self.projection is None else self.projection(states)

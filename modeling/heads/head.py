@@ -69,6 +69,7 @@ class Head(NamedPart):
         assert probabilities is not None
         return best_spans(logits, probabilities, units.counts, self.config.labels)
 
+    @torch.compiler.disable  # It would unroll a CRF's loop, anew for each length.
     def forward(
         self,
         features: Tensor,
@@ -89,7 +90,6 @@ class Head(NamedPart):
         return TaggerOutput(loss, token_logits(logits.clamp(min=RULED_OUT_LOGIT), units, rules), probabilities)
 
 
-@torch.compiler.disable
 def best_spans(logits: Tensor, probabilities: Tensor, counts: Tensor, labels: Sequence[str]) -> list[FoundSpans]:
     """From scores [batch, units, labels]. A span's score is the mean probability of its tags."""
     best = logits.argmax(2)

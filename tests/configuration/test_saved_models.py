@@ -69,10 +69,23 @@ def test_a_newer_format_is_refused(lm, tmp_path, name):
         charword.load(file.parent)
 
 
-def test_cut_weights_are_refused(lm, tmp_path):
-    file = shutil.copytree(lm, tmp_path / "model") / "model.safetensors"
-    file.write_bytes(file.read_bytes()[:-100])
-    with pytest.raises(ValueError, match="damaged or cut short"):
+@pytest.mark.parametrize("family", ["word_aligned", "char_tagger"])
+@pytest.mark.parametrize("keep", [None, 0, -100])
+def test_a_missing_empty_or_cut_file_is_named(request, family, keep, tmp_path):
+    folder = tmp_path / "model"
+    shutil.copytree(request.getfixturevalue(family), folder, ignore=shutil.ignore_patterns("checkpoint-*"))
+    for file in [folder / "config.json", folder / "model.safetensors", *folder.glob("tokenizer*.json")]:
+        whole = file.read_bytes()
+        file.unlink() if keep is None else file.write_bytes(whole[:keep])
+        with pytest.raises((ValueError, OSError), match=re.escape(file.name)):
+            charword.load(folder)
+        file.write_bytes(whole)
+
+
+def test_weights_that_do_not_fit_the_config_are_refused(lm, tmp_path):
+    file = shutil.copytree(lm, tmp_path / "model") / "config.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "embedding_size": 3}))
+    with pytest.raises(ValueError, match=r"model\.safetensors has \d weights of other sizes than config\.json"):
         charword.load(file.parent)
 
 
