@@ -15,6 +15,7 @@ _ONNX_BATCH = 16
 def tag(model: str, texts: list[str], **options: Any) -> dict[str, Any]:
     # Without a stride the stock pipeline would skip all but the beginning of a long text.
     options |= {"stride": 64} if max(map(len, texts)) > 510 else {}
+    options["model_kwargs"] = {"use_kernels": False}  # On CUDA it would fetch some from the Hub.
     tagger = transformers.pipeline("token-classification", model, aggregation_strategy="simple", **options)
     return {"seconds": timed(lambda: tagger(texts), lambda: tagger(texts[0][:50]))[0]}
 

@@ -34,7 +34,7 @@ def bert_taggers(bench: Bench) -> tuple[Path, Path]:
     labels = {
         "id2label": dict(enumerate(["O", *(f"{prefix}-{name}" for name in ("LOC", "ORG", "PER") for prefix in "BI")]))
     }
-    plain = AutoModelForTokenClassification.from_pretrained(BERT, **labels)
+    plain = AutoModelForTokenClassification.from_pretrained(BERT, use_kernels=False, **labels)
     ours = charword.BertWordAlignedForTokenClassification.from_encoder(BERT, **labels)
     with torch.no_grad():
         plain.classifier.bias[0] = ours.head.classifier.bias[0] = 20

@@ -45,10 +45,6 @@ class TaggingPipeline(UnitPipeline):
             raise TypeError("Expected an iterable of texts, not one string.")
         return map(TaggedText.document, self.run(texts, segmentations, is_split_into_words=is_split_into_words))
 
-    def documents_from_windows(self, windows: Iterable[EncodedWindow]) -> Iterator[Document]:
-        """The same for texts that `encode_windows` has read as they are."""
-        return map(TaggedText.document, self.results(windows))
-
     def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
         """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
         return map(TaggedText.word_tags, self.run(sentences, is_split_into_words=True))

@@ -143,7 +143,6 @@ def test_documents_hold_the_entities(any_tagger, tagger):
     ]
     documents = list(tagger.documents(tokens, is_split_into_words=True))
     assert [document.spans for document in documents] == list(map(spans_from_tags, tagger.tag_words(tokens)))
-    assert list(tagger.documents_from_windows(tagger.preprocess(tokens, True))) == documents
 
 
 def test_window_options_hold_from_construction_or_from_a_call(zh_tagger, monkeypatch):
@@ -160,7 +159,7 @@ def test_window_options_hold_from_construction_or_from_a_call(zh_tagger, monkeyp
 
     options = {"max_length": 60, "stride": 40, "batch_size": 3, "num_workers": 1}
     narrow = type(tagger)(tagger.model, tagger.tokenizer, device="cpu", **options)
-    assert shapes(tagger) == shapes(narrow, max_length=200) == [(1, 160)]
+    assert shapes(tagger) == shapes(narrow, max_length=200) == [(1, 168)]  # With the two markers, rounded up
     assert shapes(narrow) == shapes(tagger, **options) == [(3, 60), (3, 60), (2, 40)]
     assert shapes(charword.load(device="cpu"), tokenizer_kwargs=options) == shapes(narrow)
     for refused in ({"truncation": True}, {"offset_mapping": [(0, 1)]}, {"stride": 60}, {"batch_size": 0}):
@@ -182,7 +181,7 @@ def test_a_worker_reads_the_input_in_order_and_passes_on_its_errors(embedder):
 
 
 def test_word_vectors_take_the_stock_options(embedder):
-    found = embedder("Anna left Oslo today", truncation=True, tokenize_kwargs={"max_length": 9}, return_tensors=True)
+    found = embedder("Anna left Oslo today", truncation=True, tokenize_kwargs={"max_length": 11}, return_tensors=True)
     assert words(found) == ["Anna", "left"] and torch.is_tensor(found[0]["vector"])
 
 

@@ -33,6 +33,15 @@ def weights(folder):
     return safetensors.torch.load_file(folder / "model.safetensors")
 
 
+@pytest.fixture
+def fixed_order():
+    """A GPU adds in no fixed order, and Adam blows up the noise in gradients that should be 0."""
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    yield
+    torch.use_deterministic_algorithms(False)
+
+
+@pytest.mark.usefixtures("fixed_order")
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left"), RuntimeError("write failed")])
 def test_a_failed_save_keeps_the_last_checkpoint_and_resuming_is_exact(train, failure, tmp_path, monkeypatch):
     real_save = torch.save
@@ -53,7 +62,7 @@ def test_a_failed_save_keeps_the_last_checkpoint_and_resuming_is_exact(train, fa
     first_saved = (tmp_path / "broken/checkpoint-10").stat().st_mtime_ns
     train(tmp_path / "broken")
     assert (tmp_path / "broken/checkpoint-10").stat().st_mtime_ns == first_saved
-    tolerance = 1e-5 if torch.cuda.is_available() else 0  # A GPU adds in no fixed order.
+    tolerance = 1e-5 if torch.cuda.is_available() else 0
     for name in (".", "checkpoint-20"):
         torch.testing.assert_close(
             weights(tmp_path / "broken" / name), weights(tmp_path / "whole" / name), atol=tolerance, rtol=0
