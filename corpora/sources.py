@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 from .json_lines import json_records
 from .reading import Entry, Reading
 from .rows import SAMPLE_LINES
-from .text_files import MAX_CORPUS_CHARACTERS, InputError, TextFile
+from .text_files import MAX_CORPUS_CHARACTERS, InputError, TextFile, content_name
 
 
 class Source:
     """Each form of the content is made when a layout first asks for it. One that is not text opens `path` itself."""
 
-    def __init__(self, path: str | PathLike[str], encoding: str | None = None) -> None:
-        self.path, self.file = Path(path), TextFile(path, encoding)
-        self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
+    def __init__(self, path: str | PathLike[str], encoding: str | None = None, name: str | None = None) -> None:
+        self.path, self.file, self._encoding = Path(path), TextFile(path, encoding, name), encoding
+        self.suffix = content_name(path).suffix
 
     def beside(self, suffix: str) -> "Source | None":
         """The file of the same name with another suffix, such as the text that a file of offsets refers to."""
-        return Source(path, self.file.encoding) if (path := self.path.with_suffix(suffix)).is_file() else None
+        path, name = self.path.with_suffix(suffix), self.file.name.removesuffix(self.path.suffix) + suffix
+        return Source(path, self._encoding, name) if path.is_file() else None
 
     @cached_property
     def text(self) -> str:

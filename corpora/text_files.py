@@ -1,30 +1,24 @@
 """Turns files into lines of text. Every text file that charword reads comes through here."""
 
 import codecs
-import gzip
 import io
-import math
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import CharsetMatch, from_bytes
+from .encodings import SAMPLE_BYTES, UNDECODED_BYTE, advice, is_utf8, marked_encoding
 
 PathOrStream = str | os.PathLike[str] | IO[bytes]
 
 MAX_CORPUS_CHARACTERS = 200_000_000
 MAX_LINE_CHARACTERS = 50_000_000
-# Latin-1 is no candidate: any bytes are valid in it, so UTF-8 with one stray byte would be garbled without a word.
-_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
-_SAMPLE_BYTES = 1 << 20
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_BESIDE_LATIN = re.compile(rf"(?<=[A-Za-z]){_NOT_ASCII.pattern}|{_NOT_ASCII.pattern}(?=[a-z])")
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+# How each kind of compressed file begins, under fsspec's name for it
+_COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ)|(?P<zstd>\x28\xb5\x2f\xfd)")
+_UNMARKED_UTF16 = re.compile(rb"\0?(?:[^\0]\0){3}")
 
 
 class InputError(ValueError):
@@ -35,12 +29,17 @@ class InputError(ValueError):
 
 
 class TextFile:
-    """A path or a binary stream, gzipped or not, in UTF-8, UTF-16 or GB18030 unless `encoding` names another."""
+    """A path or a binary stream, compressed or not, in what its byte order mark names, or `encoding`, or UTF-8.
 
-    def __init__(self, source: PathOrStream, encoding: str | None = None) -> None:
+    Args:
+        name: What messages call it, where that is not its path.
+    """
+
+    def __init__(self, source: PathOrStream, encoding: str | None = None, name: str | None = None) -> None:
         self.source = source
-        self.name = os.fspath(source) if isinstance(source, (str, os.PathLike)) else "standard input"
+        self.name = name or (os.fspath(source) if isinstance(source, (str, os.PathLike)) else "standard input")
         self.encoding = encoding
+        self._sample, self._advice, self._is_pipe = b"", "", False
         if isinstance(source, (str, os.PathLike)) and not Path(source).exists():
             raise FileNotFoundError(f"{self.name}: no such file.")
         try:
@@ -50,11 +49,11 @@ class TextFile:
 
     @property
     def is_named_json(self) -> bool:
-        return self.name.lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+        return content_name(self.name).suffix in (".json", ".jsonl", ".ndjson")
 
     def read(self, limit: int) -> str:
         """The whole text, with line ends as `\\n`."""
-        with self._open() as stream:
+        with self.open_text() as stream:
             text = stream.read(limit + 1)
         if len(text) > limit:
             raise InputError(self.name, None, f"is longer than the limit of {limit:,} characters.")
@@ -66,7 +65,7 @@ class TextFile:
 
     def unchecked_lines(self) -> Iterator[str]:
         """For a caller that can go on after a bad line, and passes each through `checked` itself."""
-        with self._open() as stream:
+        with self.open_text() as stream:
             for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
                 line = line.removesuffix("\n")
                 if len(line) > MAX_LINE_CHARACTERS:
@@ -76,56 +75,73 @@ class TextFile:
     def wrapped_lines(self, width: int) -> Iterator[str]:
         """`lines`, where one that is longer than `width` comes in several parts."""
         number = 1
-        with self._open() as stream:
+        with self.open_text() as stream:
             for part in iter(partial(stream.readline, width), ""):
                 yield self.checked(part.removesuffix("\n").removeprefix("\ufeff"), number)
                 number += part.endswith("\n")
 
     def checked(self, text: str, first_line: int) -> str:
-        if bad := _UNDECODED_BYTE.search(text):
-            cause = f"the byte 0x{ord(bad[0]) & 0xFF:02X} is not valid {self.encoding}. Mend it, or name the file's"
+        if bad := UNDECODED_BYTE.search(text):
             line = first_line + text.count("\n", 0, bad.start())
-            raise InputError(self.name, line, f"{cause} encoding with --encoding.")
+            if not self._advice:
+                around = text[max(bad.start() - 100, 0) :][:SAMPLE_BYTES].encode(errors="surrogateescape")
+                is_usual = self.encoding == "utf-8"
+                self._advice = advice(self._sample, around) if is_usual else "Mend it, or see --encoding."
+            cause = f"the byte 0x{ord(bad[0]) & 0xFF:02X} is not valid {self.encoding}."
+            raise InputError(self.name, line, f"{cause} {self._advice}")
         return text
 
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
-        """The content, unzipped."""
+        """The content, decompressed."""
         raw: Any = Path(self.source).open("rb") if isinstance(self.source, (str, os.PathLike)) else self.source  # noqa: SIM115
         with raw:
-            is_gzipped = raw.seekable() and raw.peek(2).startswith(b"\x1f\x8b")
-            stream: Any = gzip.GzipFile(fileobj=raw) if is_gzipped else raw
+            self._is_pipe = not raw.seekable()
+            if not (compression := _COMPRESSION.match(self._first_bytes(raw, 10))):
+                yield raw
+                return
+            from fsspec.compression import compr
+
             try:
-                yield stream
-            except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError) as error:
+                yield compr[compression.lastgroup](raw, mode="rb")
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:  # The decompressors' failures share no narrower class.
                 raise InputError(self.name, None, f"is damaged or cut short ({error}).") from error
 
     @contextmanager
-    def _open(self) -> Iterator[IO[str]]:
+    def open_text(self, newline: str | None = None) -> Iterator[IO[str]]:
+        """For a caller that passes what it reads through `checked`. `newline` is that of `open`."""
         with self.open_bytes() as stream:
-            # A pipe cannot be sampled ahead of its reader.
-            encoding = self.encoding or (self._detect(stream) if stream.seekable() else "utf-8")
-            self.encoding = codecs.lookup(encoding).name
-            yield io.TextIOWrapper(stream, self.encoding, errors="surrogateescape")
+            self._sample = self._first_bytes(stream, SAMPLE_BYTES)
+            self.encoding = self._chosen_encoding()
+            try:
+                yield io.TextIOWrapper(stream, self.encoding, errors="surrogateescape", newline=newline)
+            except UnicodeError as error:  # Only bytes outside ASCII can be escaped, and found by `checked`.
+                raise InputError(self.name, None, f"is cut short, or is not {self.encoding} ({error}).") from error
 
-    def _detect(self, stream: Any) -> str:
-        start = stream.tell()
-        sample = stream.read(_SAMPLE_BYTES)
+    def _first_bytes(self, stream: Any, count: int) -> bytes:
+        """They stay unread. Of a pipe they are what has arrived, since its writer may be waiting for results."""
+        if self._is_pipe:
+            return stream.peek(count) if hasattr(stream, "peek") else b""
+        start, found = stream.tell(), stream.read(count)
         stream.seek(start)
-        if len(sample) == _SAMPLE_BYTES and not sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            sample = (
-                sample[: sample.rfind(b"\n") + 1] or sample[:-1].rstrip(bytes(range(0x80, 0xC0)))[:-1]
-            )  # Whole characters
-        # Corpora look like noise to the library's ranking, which has preferred GB18030 for valid UTF-8.
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-        valid = {name for match in matches if not _is_misread_latin(match) for name in match.could_be_from_charset}
-        # Where there is none, reading as UTF-8 names the first line that is not.
-        return min(valid, key=_ENCODINGS.index, default="utf_8")
+        return found
+
+    def _chosen_encoding(self) -> str:
+        if marked := marked_encoding(self._sample):
+            return marked
+        if self.encoding is None and _UNMARKED_UTF16.match(self._sample):
+            order = "be" if self._sample.startswith(b"\0") else "le"
+            cause = f"holds zero bytes, as UTF-16 without a byte order mark does. Try --encoding utf-16-{order}."
+            raise InputError(self.name, 1, cause)
+        encoding = codecs.lookup(self.encoding or "utf-8").name
+        if not encoding.startswith("utf-8") and not self._sample.isascii() and is_utf8(self._sample):
+            cause = f"is UTF-8, which --encoding {self.encoding} would garble."
+            raise InputError(self.name, None, f"{cause} Drop the flag, and save any other files as UTF-8.")
+        return encoding
 
 
-def _is_misread_latin(match: CharsetMatch) -> bool:
-    """Accented Latin letters are often valid GB18030 too, as Chinese characters inside words. UTF-16 needs its mark."""
-    if "utf_8" in match.could_be_from_charset or match.bom:
-        return False
-    text = str(match)
-    return match.encoding != "gb18030" or 2 * len(_BESIDE_LATIN.findall(text)) > len(_NOT_ASCII.findall(text))
+def content_name(path: str | os.PathLike[str]) -> Path:
+    """The file's name in lower case, without the suffix of a compression."""
+    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", Path(path).name.lower()))

@@ -17,9 +17,7 @@ class RecurrentLM(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
         self.lstm = LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers)
-        self.projection = (
-            nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else None
-        )
+        self.projection = nn.Linear(config.hidden_size, config.projection_size) if config.projection_size else None
 
     def forward(
         self, ids: Tensor, state: LSTMState | None = None, lengths: Tensor | None = None

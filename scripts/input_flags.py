@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--encoding", help="needed for anything but UTF-8, UTF-16 and GB18030, such as latin-1")
+    parser.add_argument(
+        "--encoding", help="such as gb18030 or cp1252 (default: UTF-8, or what a byte order mark names)"
+    )
 
 
 def add_corpus_arguments(parser: argparse.ArgumentParser, *, classes: bool = False) -> None:

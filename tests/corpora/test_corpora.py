@@ -101,7 +101,7 @@ def han_spans(form):
 
 
 HAN_LAYOUTS = {
-    "gb18030": HAN.encode("gb18030"),
+    "gb18030": ("\ufeff" + HAN).encode("gb18030"),
     "weibo": table(lambda s, i, token, tag: f"{token}{i * 5 % 12}\t{tag}", tokens=HAN_TOKENS, tags=HAN_TAGS),
     "chunks": "李明/PER 在/o 西安/LOC 读书。/o \n苏/LOC 皖/LOC 有2条大河。/o\n",
     "cluener": json_lines(

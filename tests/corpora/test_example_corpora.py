@@ -75,7 +75,8 @@ def test_a_quoted_text_may_hold_line_ends_and_tabs(tmp_path, delimiter):
 @pytest.mark.parametrize("header", [[], [("sentence1", "sentence2", "gold_label")]])
 def test_pairs(tmp_path, header):
     corpus = read_corpus(
-        save(tmp_path, raw([*header, *zip(TEXTS, TEXTS[::-1], LABELS, strict=True)]), encoding="gb18030")
+        save(tmp_path, raw([*header, *zip(TEXTS, TEXTS[::-1], LABELS, strict=True)]), encoding="gb18030"),
+        encoding="gb18030",
     )
     assert corpus.remove_columns("document").to_dict() == {"text": TEXTS, "text_pair": TEXTS[::-1], "label": LABELS}
 

@@ -57,12 +57,20 @@ def test_numbers_latin_words_and_unknown_characters():
 
 def test_lexicons_are_saved_with_the_tokenizer(encoder, files, tmp_path, command):
     (tmp_path / "words.txt").write_text("王芳 3 nr\r\n北京大学,2\r\n\r\n读书\r\n", "gb18030")
-    assert command("lexicon", "--words", tmp_path / "words.txt", "--output", tmp_path / "mine.json")[0] == 0
+    assert (
+        command(
+            "lexicon", "--words", tmp_path / "words.txt", "--encoding", "gb18030", "--output", tmp_path / "mine.json"
+        )[0]
+        == 0
+    )
     assert (
         command("lexicon", "--segmenter", "icu", "--text", files / "zh.txt", "--output", tmp_path / "icu.json")[0] == 0
     )
     assert (
-        "already exists" in command("lexicon", "--words", tmp_path / "words.txt", "--output", tmp_path / "icu.json")[2]
+        "already exists"
+        in command(
+            "lexicon", "--words", tmp_path / "words.txt", "--encoding", "gb18030", "--output", tmp_path / "icu.json"
+        )[2]
     )
     tokenizer = WordAlignedTokenizer.from_encoder(
         encoder, segmenters=[tmp_path / "mine.json", tmp_path / "icu.json", "icu"]
