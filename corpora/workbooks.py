@@ -1,0 +1,57 @@
+"""Reads the sheets of an Excel or OpenDocument workbook."""
+
+import zipfile
+from collections.abc import Iterator
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
+
+from .text_files import InputError
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MAX_WORKBOOK_BYTES = 2_000_000_000
+_EXACT_INTEGERS = 2**53
+
+
+class Workbook:
+    """`name` is what messages call it."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.name = name
+        try:
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path) as parts:
+                    if sum(part.file_size for part in parts.infolist()) > MAX_WORKBOOK_BYTES:
+                        raise InputError(name, None, f"unpacks to over the limit of {MAX_WORKBOOK_BYTES:,} bytes.")
+            book = CalamineWorkbook.from_path(path)
+            with book:
+                sheets = {
+                    each.name: book.get_sheet_by_name(each.name, load_merged_cells=False)
+                    for each in book.sheets_metadata
+                }
+                hidden = {each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
+        except (CalamineError, zipfile.BadZipFile) as error:
+            raise InputError(name, None, f"cannot be read as a workbook ({error}).") from error
+        self.sheets = {title: sheet for title, sheet in sheets.items() if sheet.height}
+        self.visible = [title for title in self.sheets if title not in hidden]
+
+    def rows(self, title: str) -> Iterator[list[Any]]:
+        """From the sheet's first row, and from its first column that is used. An empty cell is `""`."""
+        return (list(map(_value, row)) for row in self.sheets[title].iter_rows(preserve_errors=True))
+
+
+def cell_text(value: Any) -> str:
+    return str(value).upper() if isinstance(value, bool) else str(value)
+
+
+def _value(cell: Any) -> str | int | float | bool:
+    """Workbooks store whole numbers as floats. Dates, times and errors become text, which any output can hold."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < _EXACT_INTEGERS else cell
+    if isinstance(cell, (str, int)):
+        return cell
+    return (
+        cell.value if isinstance(cell, CellError) else cell.isoformat() if isinstance(cell, (date, time)) else str(cell)
+    )
