@@ -52,6 +52,11 @@ def matching(names: Iterable[str], wanted: Sequence[str]) -> list[str]:
     return [present[name] for name in map(plain_name, wanted) if name in present]
 
 
+def tag_choices(reading: Reading) -> list[str]:
+    """What `--tag-column` names, which is one column for each layer."""
+    return [] if (choice := reading.options.tag_column) is None else [name.strip() for name in str(choice).split(",")]
+
+
 def chosen_column(choice: str | int | None, names: list[str], width: int, reading: Reading) -> int | None:
     """The position, from 0, of the column that a flag gives by its name, or by its number from 1 or from -1."""
     if choice is None:

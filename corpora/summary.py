@@ -11,6 +11,7 @@ from .reading import ReadOptions
 
 _NUM_SAMPLES = 3
 _LABELS_LISTED = 20
+OUTER_LAYER_ONLY = "a flat tagger learns and is scored on the outer layer only"
 
 Columns = dict[str, list[Any]]
 
@@ -44,6 +45,7 @@ def _sentences(columns: Columns) -> dict[str, Any]:
         "tokens": sum(lengths),
         "lengths": _range(lengths),
         "entities": dict(entities.most_common()),
+        **({"nested_entities": nested} if (nested := count_nested(columns)) else {}),
         **(
             {"sentences_without_entities": columns["spans"].count([])}
             if marks_entities(tags)
@@ -51,6 +53,12 @@ def _sentences(columns: Columns) -> dict[str, Any]:
         ),
         "samples": [{"tokens": columns["tokens"][row], "tags": columns["tags"][row]} for row in telling],
     }
+
+
+def count_nested(corpus: Any) -> int:
+    """How many of a tagged corpus's entities are not in its outer layer, which its tags hold."""
+    rows = zip(corpus["spans"][:], corpus["tags"][:], strict=True)
+    return sum(len(spans) - sum(tag.startswith("B-") for tag in tags) for spans, tags in rows if spans)
 
 
 def _classes(columns: Columns) -> dict[str, Any]:
@@ -93,6 +101,10 @@ def in_brief(summary: dict[str, Any]) -> str:
         f"{summary['source']} ({', '.join(how)}): {', '.join(sizes)}",
         ", ".join(listed) + " ..." * (len(counts) > _LABELS_LISTED),
     ]
+    if "columns_left_out" in summary:
+        parts.append(f"left out: column {summary['columns_left_out']}")
+    if "nested_entities" in summary:
+        parts.append(f"{summary['nested_entities']:,} of these are nested, and {OUTER_LAYER_ONLY}")
     if kinds := Counter(problem["kind"] for problem in summary["problems"]):
         parts.append(
             f"{', '.join(f'{count:,} {kind}' for kind, count in kinds.items())} (`charword inspect` lists them)"

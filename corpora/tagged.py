@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
 
 import pyarrow
 from datasets import Dataset
@@ -23,6 +24,9 @@ TAGGED_SCHEMA = pyarrow.schema(
     }
 )
 _WITH_POSITION = re.compile(r"(.|\D+)\d+", re.DOTALL)
+_REPEATED = "repeated", "is marked twice, and counts once"
+_CROSSING = "overlapping", "begins inside another span and ends outside it; both are kept"
+_TOKENS_QUOTED = 20
 
 
 def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
@@ -34,8 +38,8 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
         spans: list[list[Span]] = [[]] * len(entries)
         tags = [[span.label for span in entry.document.spans] for entry in entries]
     else:
-        spans = [sorted(set(entry.document.spans)) for entry in entries]
-        tags = [_bio_tags(entry, its_spans, reading) for entry, its_spans in zip(entries, spans, strict=True)]
+        spans = [_distinct_spans(entry, reading) for entry in entries]
+        tags = [tags_from_spans(outer_layer(each), len(tokens)) for tokens, each in zip(sentences, spans, strict=True)]
     if 2 * sum(all(map(str.isspace, tokens)) for tokens in sentences) > len(sentences):
         raise reading.error(entries[0].lines[0], "the tokens are blank. See --token-column.")
     tokens = list(map(without_surrogates, _without_language(_without_positions(sentences, reading), reading)))
@@ -46,14 +50,25 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
 
 
 def corpus_documents(corpus: Dataset) -> list[Document]:
-    """The rows of a tagged corpus, with spans over their tokens."""
+    """The rows of a tagged corpus, with the outer layer of spans over their tokens."""
     if marks_entities(corpus_tags(corpus)):
         return list(map(Document, corpus["tokens"][:], corpus_entities(corpus)))
     return [tagged_document(*row, False) for row in zip(corpus["tokens"][:], corpus["tags"][:], strict=True)]
 
 
 def corpus_entities(corpus: Dataset) -> list[list[Span]]:
-    return [[Span(**span) for span in spans] for spans in corpus["spans"][:]]
+    """The outer layer of each row, which is what a flat tagger learns and is scored on."""
+    return [outer_layer([Span(**span) for span in spans]) for spans in corpus["spans"][:]]
+
+
+def outer_layer(spans: Sequence[Span]) -> list[Span]:
+    """Of spans that overlap, the longest, and then the first."""
+    kept, taken = [], bytearray(max((span.end for span in spans), default=0))
+    for span in sorted(spans, key=lambda span: span.start - span.end):
+        if not (taken[span.start] or taken[span.end - 1]):  # It is too short to hold a whole span that was kept.
+            kept.append(span)
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    return sorted(kept)
 
 
 def corpus_tags(corpus: Dataset) -> set[str]:
@@ -80,19 +95,21 @@ def _without_language(sentences: list[Sequence[str]], reading: Reading) -> list[
     return [[token[found.end() :] for token in tokens] for tokens in sentences]
 
 
-def _bio_tags(entry: Entry, spans: list[Span], reading: Reading) -> list[str]:
-    """Of spans that overlap, tags hold the longest, and then the first."""
+def _distinct_spans(entry: Entry, reading: Reading) -> list[Span]:
+    """In order, and each before those inside it. Of spans over the same tokens, the corpus's first stays first."""
     tokens = entry.document.text
-    kept, taken = [], bytearray(len(tokens))
-    for span in sorted(spans, key=lambda span: span.start - span.end):
+    spans: dict[Span, None] = {}
+    open_ends: list[int] = []  # A heap
+    for span in sorted(entry.document.spans, key=lambda span: (span.start, -span.end)):
         start, end, label = span
         if not 0 <= start < end <= len(tokens):
             raise reading.error(entry.lines[0], f"the span {start}..{end} lies outside {len(tokens)} tokens.")
-        if any(taken[start:end]):
-            text = " ".join(tokens[start:end])
-            detail = f"{label} {text!r} overlaps a longer or earlier span; it is scored but not trained on"
-            reading.report(line_of(start, entry.lines), "overlapping", detail)
-        else:
-            kept.append(span)
-            taken[start:end] = b"\1" * (end - start)
-    return tags_from_spans(kept, len(tokens))
+        while open_ends and open_ends[0] <= start:
+            heappop(open_ends)
+        if span in spans or (open_ends and open_ends[0] < end):
+            kind, detail = _REPEATED if span in spans else _CROSSING
+            words = " ".join(tokens[start : min(end, start + _TOKENS_QUOTED)])
+            reading.report(line_of(start, entry.lines), kind, f"{label} {words!r} {detail}")
+        spans[span] = None
+        heappush(open_ends, end)
+    return list(spans)

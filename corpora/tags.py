@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from ..configuration.documents import Document, Span
@@ -13,6 +13,8 @@ from .reading import Entry, Reading, line_of
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
 BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
+_BETWEEN_STACKED = re.compile(r"[|+;,#](?=[BIMELSU]-|O(?![^|+;,#]))")  # `I-ORG|B-LOC`
+MAX_LAYERS = 100
 PLAIN = "plain"  # The scheme of tags that mark no entities
 _CLOSED_SCHEMES = {"BMES": "M", "BILOU": "LU", "BIOES": "ES"}  # With the prefixes that give each away
 _UNTYPED_NAME = "ENTITY"
@@ -25,6 +27,8 @@ class Sentence(NamedTuple):
     tags: list[str]
     lines: list[int]
     number: int = 0
+    layers: Sequence[list[str]] = ()
+    """Further tags for the same tokens, where entities nest."""
 
 
 def paired(tokens: list[str], tags: list[str], line: int, reading: Reading) -> Sentence:
@@ -59,7 +63,36 @@ def from_tags(tagged: Iterable[Sentence], reading: Reading) -> list[Entry]:
     """A whole corpus's sentences as documents, whatever their scheme is."""
     sentences = [sentence for sentence in tagged if sentence.tokens]
     if not (sentences and reading.needs_tags):
-        return [Entry(Document(tokens, []), lines, number) for tokens, _, lines, number in sentences]
+        return [Entry(Document(each.tokens, []), each.lines, each.number) for each in sentences]
+    layers = [list(_layers(sentence, reading)) for sentence in sentences]
+    flat = iter(_flat_entries(list(chain.from_iterable(layers)), reading))
+    return [_merged(list(islice(flat, len(its_layers)))) for its_layers in layers]
+
+
+def _layers(sentence: Sentence, reading: Reading) -> Iterator[Sentence]:
+    """The sentence once for each layer, of which one cell can hold several."""
+    for tags in (sentence.tags, *sentence.layers):
+        stacks = {tag: _stack(tag) for tag in set(tags)}
+        if (depth := max(map(len, stacks.values()))) > MAX_LAYERS:
+            raise reading.error(sentence.lines[0], f"has {depth} tags for one token, over the limit of {MAX_LAYERS}.")
+        for layer in (
+            [tags] if depth == 1 else map(list, zip_longest(*map(stacks.__getitem__, tags), fillvalue=OUTSIDE))
+        ):
+            yield Sentence(sentence.tokens, layer, sentence.lines, sentence.number)
+
+
+@lru_cache(maxsize=4096)
+def _stack(tag: str) -> list[str]:
+    parts = _BETWEEN_STACKED.split(tag)
+    return parts if all(map(entity_tag, parts)) else [tag]
+
+
+def _merged(layers: list[Entry]) -> Entry:
+    spans = [span for layer in layers for span in layer.document.spans]
+    return layers[0]._replace(document=Document(layers[0].document.text, spans)) if layers[1:] else layers[0]
+
+
+def _flat_entries(sentences: list[Sentence], reading: Reading) -> list[Entry]:
     if names := reading.options.tag_names:
         numbered = {str(number): name.strip() for number, name in enumerate(names)}
         sentences = [_renamed(sentence, numbered, reading, "is not a number of --tag-names") for sentence in sentences]
@@ -74,7 +107,7 @@ def from_tags(tagged: Iterable[Sentence], reading: Reading) -> list[Entry]:
         cause = "is not O or an entity tag such as B-PER, as the others are"
         sentences = [_renamed(sentence, spelling, reading, cause) for sentence in sentences]
     entries = [
-        Entry(tagged_document(tokens, tags, bool(spelling)), at, number) for tokens, tags, at, number in sentences
+        Entry(tagged_document(each.tokens, each.tags, bool(spelling)), each.lines, each.number) for each in sentences
     ]
     reading.found["scheme"] = _checked_scheme(spelling.values(), sentences, entries, reading) if spelling else PLAIN
     return entries
@@ -133,7 +166,7 @@ def _checked_scheme(tags: Iterable[str], sentences: list[Sentence], entries: lis
     spans = [(each, span) for each, entry in zip(sentences, entries, strict=True) for span in entry.document.spans]
     if scheme == "BIO" and 2 * sum(sentence.tags[span.start][0] == "I" for sentence, span in spans) > len(spans):
         return "IOB1"
-    for (_, written, lines, _), (start, end, label) in spans:
+    for (_, written, lines, *_), (start, end, label) in spans:
         first, last = written[start], written[end - 1]
         if split_tag(first)[0] not in ("B", "S"):
             reading.report(line_of(start, lines), "ill-formed", f"{first} continues nothing; it starts a {label}")

@@ -8,6 +8,7 @@ from ..corpora.reader import Data, load_corpus
 from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
 from ..corpora.splits import without_rows_of
+from ..corpora.summary import OUTER_LAYER_ONLY, count_nested
 from ..corpora.typed_text import typed_texts
 from ..inference.loading import Location, load
 from ..pipelines.pipeline_base import BatchedPipeline
@@ -56,6 +57,8 @@ def evaluate(
         if not len(corpus):
             raise ValueError("Every example is excluded, so there is nothing to score.")
     scorer.check_fit(pipeline.model.config, corpus)
+    if scorer.name == "tagging" and (nested := count_nested(corpus)):
+        logger.warning("%d entities are nested, and %s.", nested, OUTER_LAYER_ONLY)
     given = SegmentationFiles(segmentations) if segmentations else None
     scores = scorer.score(pipeline, scorer.encode(corpus, pipeline.tokenizer, given), corpus, errors)
     if scorer.name == "tagging" and "f1" in scores:

@@ -207,10 +207,8 @@ def test_character_spans_are_repaired_resolved_and_reported(tmp_path):
     )
     summary = inspect_corpus(tmp_path / "corpus.txt")
     assert (summary["entities"], summary["sentences_without_entities"]) == ({"ORG": 1, "LOC": 1, "PER": 2}, 1)
-    assert [(problem["line"], problem["kind"]) for problem in summary["problems"]] == [
-        (1, "overlapping"),
-        (3, "repaired"),
-    ]
+    assert [(problem["line"], problem["kind"]) for problem in summary["problems"]] == [(3, "repaired")]
+    assert summary["nested_entities"] == 1
 
 
 @pytest.mark.parametrize(
