@@ -9,6 +9,7 @@ _START = ("start", "startoffset", "startidx", "startpos", "startindex", "startch
 _END = ("end", "endoffset", "endidx", "endpos", "endindex", "endchar")
 _LABEL = ("label", "labels", "type", "entitytype", "labeltype", "entitygroup", "tag", "entity")
 _SURFACE = ("text", "word", "mention", "value", "entity")
+_MAX_OFFSET = 2**40
 
 
 class Annotation(NamedTuple):
@@ -16,19 +17,22 @@ class Annotation(NamedTuple):
     end: int
     label: str
     surface: str | None
+    line: int = 0
+    """Its own line, where that is not its text's."""
 
     @classmethod
     def checked(cls, start: Any, end: Any, label: Any, surface: Any = None) -> "Annotation":
         if not isinstance(label, (str, int)) or not str(label).strip() or float(start) % 1 or float(end) % 1:
             raise ValueError
-        return cls(int(start), int(end), str(label).strip(), surface if isinstance(surface, str) and surface else None)
+        if max(abs(float(start)), abs(float(end))) > _MAX_OFFSET:
+            raise ValueError
+        stated = surface if isinstance(surface, str) and surface.strip() else None
+        return cls(int(start), int(end), str(label).strip(), stated)
 
 
-def is_unreviewed(record: dict[str, Any]) -> bool:
-    """Whether the tool says that the record has no accepted annotation, which is not the same as no entities."""
-    if "data" in record and isinstance(attempts := record.get("annotations"), list):  # Label Studio
-        return all(isinstance(attempt, dict) and attempt.get("was_cancelled") for attempt in attempts)
-    return record.get("answer") in ("reject", "ignore")  # Prodigy
+def is_declined(record: dict[str, Any]) -> bool:
+    """Whether Prodigy's annotator rejected or ignored the record, which is not the same as finding no entities."""
+    return record.get("answer") in ("reject", "ignore")
 
 
 def parse_spans(spans: Any) -> list[Annotation] | None:
@@ -46,12 +50,9 @@ def _parse(spans: list[Any] | dict[str, Any]) -> Iterator[Annotation]:
         for kind, mentions in spans.items():
             for mention, places in (mentions or {}).items():
                 yield from (Annotation.checked(start, end + 1, kind, mention) for start, end in places or ())
-    elif spans and isinstance(spans[0], dict) and "result" in spans[0]:  # Label Studio: the last annotation counts
-        results: list[Any] = next((entry["result"] for entry in reversed(spans) if not entry.get("was_cancelled")), [])
-        yield from _parse([entry["value"] for entry in results if entry.get("type", "labels") == "labels"])
     else:
         for span in spans:
-            if isinstance(span, list):  # doccano
+            if isinstance(span, (list, tuple)):  # doccano, GLiNER and spaCy
                 yield Annotation.checked(*span[:3])
                 continue
             start, end, label, surface = (

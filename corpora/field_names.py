@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from .reading import Reading
 
-_WORDS = ("tokens", "token", "words", "word", "form")
-TOKENS = (*_WORDS, "chars", "char", "characters", "character", "text", "sentence", "texta")
+WORDS = ("tokens", "token", "words", "word", "form", "tokenizedtext")
+TOKENS = (*WORDS, "chars", "char", "characters", "character", "text", "sentence", "texta")
 _ENTITY_TAGS = ("nertags", "nertag", "ner", "ne", "tags", "tag", "labels", "label", "bio", "iob", "entity")
 TAGS = (*_ENTITY_TAGS, "upos", "postags", "pos")
 TEXT = ("text", "sentence", "content", "originaltext")
-SPANS = ("entities", "spans", "ents", "entitylist", "label", "labels", "annotations", "ner")
+SPANS = ("entities", "spans", "ents", "entitylist", "label", "labels", "annotations", "ner", "predictions")
 _SENTENCE_NUMBER = ("sentenceidx", "sentenceno", "sentnum", "sentencenum", "sentencenumber", "sentenceindex")
 SENTENCE_ID = ("sentenceid", "sentid", "sentence", "sent", *_SENTENCE_NUMBER)
 DOCUMENT_ID = ("documentid", "docid", "document", "doc")

@@ -11,6 +11,7 @@ from datasets import Dataset
 from ..tokenization.given_words import spelling
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
+from .annotations import is_declined
 from .reading import Reading, Record, as_object
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(\.0*)?")
@@ -32,6 +33,9 @@ def labelled_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
     documents: dict[str, int] = {}  # Rows that repeat a text are held out together.
     lines = []
     for line, record in records:
+        if is_declined(record):
+            reading.report(line, "skipped", "the example was not accepted")
+            continue
         if (label := _label(record, label_field, line, reading)) is None or label == no_consensus:
             reading.report(line, "skipped", "the example has no label")
             continue

@@ -1,9 +1,11 @@
 """What the reader of every layout takes and gives."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..configuration.documents import Document
+from ..configuration.documents import Document, Span
 from .text_files import InputError
 
 Record = tuple[int, dict[str, Any]]
@@ -17,9 +19,11 @@ class ReadOptions:
     Args:
         layout: One of those that `charword inspect --help` lists.
         token_column: The name of a column or JSON field, or a column's number from 1 (from -1 at the end).
-        tag_column: The same, for the tags or spans.
+        tag_column: The same, for the tags or spans. Several layers are named between commas.
         text_column, pair_column, label_column: The same, for the texts to classify and their classes.
         tag_names: The tags or classes that numbers stand for, where a corpus has numbers without names.
+        offsets: How spans are counted: `exact`, or some of `inclusive`, `utf-16`, `utf-8`, `crlf-as-one` and
+            `lf-as-two`, between commas.
     """
 
     layout: str | None = None
@@ -30,6 +34,7 @@ class ReadOptions:
     pair_column: str | int | None = None
     label_column: str | int | None = None
     tag_names: tuple[str, ...] | None = None
+    offsets: str | None = None
 
 
 class Entry(NamedTuple):
@@ -73,6 +78,20 @@ def as_object(value: Any, line: int, reading: Reading) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise reading.error(line, f"expected a JSON object, but found {str(value)[:80]!r}.")
     return value
+
+
+def in_sentences(document: Document, starts: Iterable[int], lines: list[int], number: int) -> Iterator[Entry]:
+    """A document of words, cut at those of its sentences' `starts` that lie inside no span."""
+    spans = deque(sorted(document.spans, key=lambda span: span.start))
+    first, reached, held = 0, 0, []
+    for cut in [*starts, len(document.text)]:
+        while spans and spans[0].start < cut:
+            start, end, label = spans.popleft()
+            held.append(Span(start - first, end - first, label))
+            reached = max(reached, end)
+        if first < cut and reached <= cut:
+            yield Entry(Document(document.text[first:cut], held), lines[first:cut] or lines[-1:], number)
+            first, held = cut, []
 
 
 def line_of(token: int, lines: list[int]) -> int:

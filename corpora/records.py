@@ -4,14 +4,19 @@ Fields are chosen once for the whole corpus, so that a damaged record cannot pas
 """
 
 from collections.abc import Callable, Iterable
+from itertools import groupby, pairwise
 from typing import Any
 
-from ..configuration.documents import Document, Span
+from ..configuration.documents import Document
 from . import field_names
-from .annotations import Annotation, is_unreviewed, parse_spans
+from .annotations import Annotation, is_declined, parse_spans
+from .label_studio import reviewed_tasks
+from .layers import NO_TAG, could_be_layer, with_layers
+from .offsets import AnnotatedText, located
 from .reading import Entry, Reading, Record, as_object
 from .tags import Sentence, from_tags, paired
-from .text_spans import AnnotatedText, cuts_word, repaired
+from .text_spans import cuts_word
+from .token_spans import in_given_tokens
 
 _SAMPLE_RECORDS = 2000
 
@@ -27,25 +32,29 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[En
         raise reading.error(records[0][0], f"has no tokens or text among {list(records[0][1])}. See --token-column.")
     reading.found["token column"] = source
     if not reading.needs_tags:
-        return [Entry(Document(_words(_source(record, source, line, reading)), []), [line]) for line, record in records]
+        words = ((line, _words(_source(record, source, line, reading))) for line, record in records)
+        return _numbered([Entry(Document(each, []), [line]) for line, each in words], records)
 
-    spans = _choose_field(records, options.tag_column, field_names.SPANS, lambda value, _: bool(parse_spans(value)))
+    tag_choice = next(iter(field_names.tag_choices(reading)), None)
+    spans = _choose_field(records, tag_choice, field_names.SPANS, lambda value, _: bool(parse_spans(value)))
 
     def are_tags(value: Any, record: dict[str, Any]) -> bool:
         """Beside spans, `tags` may well be the document's topics."""
         words: Any = tokens and record.get(tokens)
         return _is_list_of(value, str, int) and (not spans or (_is_list_of(words, str) and len(words) == len(value)))
 
-    if tags := _choose_field(records, options.tag_column, field_names.TAGS, are_tags):
+    tags = _choose_field(records, tag_choice, field_names.TAGS, are_tags)
+    if tags and not (spans and _spans_say_more(records, tags, spans)):
         reading.found["tag column"] = tags
-        return from_tags((_tagged(record, source, tags, line, reading) for line, record in records), reading)
+        tagged = [(line, record) for line, record in records if record.get(source) or record.get(tags)]
+        return _numbered(_with_tags(tagged, source, tags, reading), tagged)
     spans = spans or _choose_field(
-        records, options.tag_column, field_names.SPANS, lambda value, _: isinstance(value, (list, dict))
+        records, tag_choice, field_names.SPANS, lambda value, _: isinstance(value, (list, dict))
     )
     if spans is None:
         raise reading.error(None, f"has no tags or spans among {list(records[0][1])}. Name them with --tag-column.")
     reading.found["tag column"] = spans
-    return _with_spans(records, tokens, text, spans, reading)
+    return _numbered(_with_spans(records, tokens, text, spans, reading), records)
 
 
 def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
@@ -54,18 +63,44 @@ def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Recor
         if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):  # spaCy's training pairs
             record = {"text": record[0], **record[1]}
         record = as_object(record, line, reading)
-        if reading.needs_tags and is_unreviewed(record):
+        if reading.needs_tags and is_declined(record):
             reading.report(line, "skipped", "the record has no accepted annotation")
-        else:  # Label Studio keeps the text under `data`.
-            records.append((line, {**record["data"], **record} if isinstance(record.get("data"), dict) else record))
-    return records
+        else:
+            records.append((line, record))
+    return reviewed_tasks(records, reading)
+
+
+def _numbered(entries: list[Entry], records: list[Record]) -> list[Entry]:
+    """The entries of `records`, in documents where a field names those."""
+    if (field := field_names.first_matching(records[0][1], field_names.DOCUMENT_ID)) is None:
+        return entries
+    runs = groupby(zip(entries, records, strict=True), lambda pair: pair[1][1].get(field))
+    return [entry._replace(number=number) for number, (_, run) in enumerate(runs) for entry, _ in run]
+
+
+def _sample(records: list[Record]) -> list[dict[str, Any]]:
+    return [record for _, record in records[:: max(len(records) // _SAMPLE_RECORDS, 1)]]
+
+
+def _spans_say_more(records: list[Record], tags: str, spans: str) -> bool:
+    """Whether the spans nest, which tags cannot show, or the list beside them is as long as the tokens by chance."""
+    lengths = [
+        (len(record.get(tags) or ()), len(record.get(name) or ()))
+        for record in _sample(records)
+        for name in field_names.matching(record, field_names.TOKENS)[:1]
+        if isinstance(record.get(tags), list) and isinstance(record.get(name), list)
+    ]
+    if 2 * sum(first == second for first, second in lengths) <= len(lengths):
+        return True
+    places = (sorted(span[:2] for span in parse_spans(record.get(spans)) or ()) for _, record in records)
+    return any(second[0] < first[1] for each in places for first, second in pairwise(each))
 
 
 def _choose_field(
     records: list[Record], choice: str | int | None, usual: tuple[str, ...], fits: Callable[[Any, dict[str, Any]], bool]
 ) -> str | None:
     """The field, of those that are `usual` unless there is a `choice`, that fits the most records."""
-    sample = [record for _, record in records[:: max(len(records) // _SAMPLE_RECORDS, 1)]]
+    sample = _sample(records)
     names = field_names.matching(
         {name for record in sample for name in record}, usual if choice is None else [str(choice), f"{choice}_tags"]
     )
@@ -88,6 +123,27 @@ def _words(source: str | list[str], count: int | None = None) -> list[str]:
     return source if isinstance(source, list) else list(source) if len(source) == count else source.split()
 
 
+def _with_tags(records: list[Record], source: str, field: str, reading: Reading) -> list[Entry]:
+    """Other fields of entity tags, such as GermEval's `nested_ner_tags`, may be further layers."""
+    sentences = [_tagged(record, source, field, line, reading) for line, record in records]
+    first = records[0][1]
+    others = field_names.matching(first, field_names.tag_choices(reading)[1:])
+    if reading.options.tag_column is None and could_be_layer(sentences[0].tags):
+        others = [name for name, value in first.items() if _is_list_of(value, str) and could_be_layer(value)]
+    columns = {
+        name: {
+            index: tags
+            for index, (_, record) in enumerate(records)
+            if _is_list_of(tags := record.get(name, []), str)
+            and len(tags) == len(sentences[index].tokens)
+            and not NO_TAG.issuperset(tags)
+        }
+        for name in others
+        if name not in (source, field)
+    }
+    return from_tags(with_layers(sentences, columns, reading, is_named=True), reading)
+
+
 def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading: Reading) -> Sentence:
     tags: Any = record.get(field)
     if not (tags == [] or _is_list_of(tags, str, int)):
@@ -99,7 +155,11 @@ def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading:
 def _with_spans(
     records: list[Record], tokens: str | None, text: str | None, field: str, reading: Reading
 ) -> list[Entry]:
-    rows = [(line, record, _annotations(record, field, line, reading)) for line, record in records]
+    fields = [field, *field_names.tag_choices(reading)[1:]]
+    rows = [
+        (line, record, [span for name in fields for span in _annotations(record, name, line, reading)])
+        for line, record in records
+    ]
     if text is not None:
         texts = [AnnotatedText(line, _source(record, text, line, reading), spans) for line, record, spans in rows]
         if bad := [entry.line for entry in texts if not isinstance(entry.text, str)]:
@@ -110,11 +170,9 @@ def _with_spans(
             and all(span.end <= len(_source(row, tokens, line, reading)) for line, row, spans in rows for span in spans)
         ):
             reading.found["token column"] = text
-            return repaired(texts, reading)
-    return [
-        Entry(Document(_words(_source(row, str(tokens), line, reading)), [Span(*span[:3]) for span in spans]), [line])
-        for line, row, spans in rows
-    ]
+            return located(texts, reading)
+    sentences = [(line, _words(_source(row, str(tokens), line, reading)), spans) for line, row, spans in rows]
+    return in_given_tokens(sentences, reading)
 
 
 def _annotations(record: dict[str, Any], field: str, line: int, reading: Reading) -> list[Annotation]:

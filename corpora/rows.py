@@ -33,13 +33,15 @@ def csv_delimiter(lines: list[str]) -> str | None:
     return delimiter if 2 * holding[delimiter] > len(sample) else None
 
 
-def csv_rows(text: str, delimiter: str, reading: Reading) -> Iterator[Row]:
+def csv_rows(text: str, delimiter: str, reading: Reading, *, keeps_spaces: bool = False) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # A cell can hold a whole document.
-    records = csv.reader(StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    records = csv.reader(
+        StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=not keeps_spaces
+    )
     number = 1
     try:
         for record in records:
-            cells = [cell.strip(" \t") for cell in record]
+            cells = record if keeps_spaces else [cell.strip(" \t") for cell in record]
             while cells and not cells[-1].strip():
                 cells.pop()
             yield number, cells

@@ -22,7 +22,7 @@ _MAX_CELL = 10_000
 def task_of_options(options: ReadOptions) -> str | None:
     if options.text_column or options.pair_column or options.label_column:
         return "classification"
-    return "tagging" if options.token_column or options.tag_column else None
+    return "tagging" if options.token_column or options.tag_column or options.offsets else None
 
 
 def task_of_records(values: list[tuple[int, Any]]) -> str:
@@ -77,7 +77,20 @@ def task_of_table(source: Source) -> str:
         return "tagging"
     if any(map(_are_tags, columns)) or any(_tags_each_token(*pair) for pair in permutations(columns[:20], 2)):
         return "tagging"
-    return "classification" if any(map(are_texts, columns)) else "tagging"
+    is_named = has_names and _names_examples(rows[0], columns, lines)
+    return "classification" if is_named or any(map(are_texts, columns)) else "tagging"
+
+
+def _names_examples(header: list[str], columns: list[tuple[str, ...]], lines: list[str]) -> bool:
+    """`text,label` heads tokens only where its texts are single words, and something divides them into sentences."""
+    if (name := field_names.first_matching(header, field_names.CLASSIFIED_TEXT)) is None:
+        return False
+    if field_names.matching(header, field_names.WORDS):
+        return False
+    texts = columns[header.index(name)]
+    has_ids = bool(set(field_names.matching(header, field_names.SENTENCE_ID)) - {name})
+    has_gaps = "" in (line.strip(" \t,;") for line in "\n".join(lines).strip(" \t,;\n").split("\n"))
+    return 2 * sum(" " in text.strip() for text in texts) > len(texts) or not (has_ids or has_gaps)
 
 
 def _are_tags(cells: Sequence[str]) -> bool:

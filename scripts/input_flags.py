@@ -23,7 +23,12 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, classes: bool = Fal
     group = parser.add_argument_group("reading a corpus (each is worked out unless it is given)")
     group.add_argument("--layout", choices=LAYOUTS)
     group.add_argument("--token-column", metavar="COLUMN", help="a column's or field's name, or a number from 1")
-    group.add_argument("--tag-column", metavar="COLUMN", help="the same, such as ner, chunk, xpos or -1")
+    group.add_argument("--tag-column", metavar="COLUMN", help="the same, such as ner, xpos or -1; 2,3 for layers")
+    group.add_argument(
+        "--offsets",
+        metavar="HOW",
+        help="how spans count: exact, or some of inclusive, utf-16, utf-8, crlf-as-one, lf-as-two between commas",
+    )
     if classes:
         group.add_argument("--text-column", metavar="COLUMN", help="the same, for a text to classify")
         group.add_argument("--pair-column", metavar="COLUMN", help="the same, for the second text of a pair")

@@ -33,7 +33,7 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
             yield f"{name.replace('_', ' ')}: {value}"
     yield "samples:"
     yield from ("  " + _sample(sample) for sample in summary["samples"])
-    position = "record" if summary["layout"] == "dataset" else "line"
+    position = "record" if summary["layout"] in ("dataset", "docbin") else "line"
     for problem in summary["problems"]:
         yield f"{position} {problem['line']}: {problem['kind']}: {problem['detail']}"
 

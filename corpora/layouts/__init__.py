@@ -2,8 +2,14 @@
 
 # A file gets the first that recognises it. So layouts that are not text come first, and the least particular last.
 LAYOUTS = [
+    "docbin",
+    "brat",
     "json",
+    "webanno",
+    "pubtator",
+    "csv-spans",
     "conllu",
+    "peoples-daily",
     "csv",
     "chunks",
     "two-lines",

@@ -12,8 +12,6 @@ from ..tags import Sentence, entity_tag, from_tags
 from ..task_detection import task_of_table
 from ..text_spans import is_by_character
 
-# People's Daily brackets compounds, as in `[中央/n 电台/n]nt`. Their words keep their own tags.
-_COMPOUND = re.compile(r"\[([^\s/\[\]][^\[\]]*/\w+)\]\w+")
 _CHUNK = re.compile(r"(.+)/([^/]+)")
 
 
@@ -25,7 +23,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source, reading: Reading) -> list[Entry]:
     sentences = []
     for number, line in enumerate(source.lines, 1):
-        pieces = split_on_spaces(_COMPOUND.sub(r"\1", line))
+        pieces = split_on_spaces(line)
         if untagged := [piece for piece in pieces if not _CHUNK.fullmatch(piece)]:
             raise reading.error(number, f"expected `text/tag`, but found {untagged[0][:80]!r}.")
         if parts := [piece.rpartition("/") for piece in pieces]:

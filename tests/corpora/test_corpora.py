@@ -235,7 +235,7 @@ def test_conventions_of_particular_corpora(tmp_path):
     rows = ["New NNP (TOP(S(NP* (GPE*", "York NNP *) *)", "met VBD (VP* *", "Bo NNP (NP*)))) (PERSON)"]
     ontonotes = "#begin document (a); part 0\n" + "".join(f"bc/a 0 {i} {row} (V*) -\n" for i, row in enumerate(rows))
     assert read(tmp_path, ontonotes) == ([["New", "York", "met", "Bo"]], [["B-GPE", "I-GPE", "O", "B-PERSON"]])
-    assert read(tmp_path, "[中央/n 电台/n]nt 说/v\n") == ([["中央", "电台", "说"]], [["n", "n", "v"]])
+    assert read(tmp_path, "[中央/n 电台/n]nt 说/v\n", tag_column="pos") == ([["中央", "电台", "说"]], [["n", "n", "v"]])
     assert read(tmp_path, "Der ART\nHund NN\n\nWord NE\nist VAFIN\n")[0] == [["Der", "Hund"], ["Word", "ist"]]
 
 
