@@ -94,7 +94,7 @@ def choose_columns(body: list[list[str]], names: list[str], reading: Reading, *,
             reading.found[role] = column_name(column, names)
 
     further = None
-    if tag is not None and reading.needs_tags and (tag >= len(table) or could_be_layer(table[tag])):
+    if tag is not None and (tag >= len(table) or could_be_layer(table[tag])):
         others = (column for column in range(width) if column not in (token, tag))
         further = [column for column in others if column >= len(table) or could_be_layer(table[column])]
         further = [column for column in chosen[1:] if column is not None] if chosen else further

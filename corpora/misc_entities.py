@@ -20,7 +20,7 @@ _KEYS = ("ner", "ne", "name", "nertag", "namedentity", "entity", "enttype")
 _RANGE = re.compile(r"(\d{1,6})-(\d{1,6})")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|(?<![^()])([^()]++)\)")  # CorefUD and GUM: `(e1-person`, `(e2-place)`, `e1)`
 _NUMBERED = re.compile(r"(?<![^-])([^-]+)_(\d++)(?:-|$)")  # NameTag: `ORG_1-LOC_2`
-_FIELDS = re.compile(r"^#\s*global\.Entity\s*=\s*(\S+)", re.MULTILINE)
+_FIELDS = re.compile(r"^#\s*global\.Entity\s*=\s*([\w-]+)", re.MULTILINE)
 
 
 def misc_attributes(rows: Iterable[Row], column: int) -> Attributes:

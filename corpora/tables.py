@@ -19,6 +19,7 @@ from .tags import MAX_LAYERS, Sentence, entity_tag, from_tags, paired
 _DOCUMENT_START = ("-DOCSTART-", "-docstart-", "-Docstart-")
 _DOCUMENT_COMMENT = re.compile(r"#\s*(?:newdoc|begin document|((?:\w+:)?doc(?:ument)?_?id\s*=.*))", re.IGNORECASE)
 _PLAIN_COMMENT = re.compile(r"#+(\s|begin\b|end\b)")
+_QUOTATION_MARK = re.compile(r'"(?<![^\t\n]")(?:""")?(?![^\t\n])')  # As a cell: bare, or as spreadsheets write it
 _WORD_OF_TYPE = re.compile(r"(?:[^\W\d_]|[&/()'-])+|\d")
 _MAX_SPACED_TYPES = 50
 _LIST_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+""")
@@ -26,8 +27,10 @@ _LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
 
 
 def column_rows(source: Source) -> Iterator[Row]:
-    """Cells between tabs, if most lines have one, or else between spaces. In TSV, quoting is undone."""
+    """Cells between tabs, if most lines have one, or else between spaces. A spreadsheet's quoting is undone."""
     by_tabs = 2 * sum("\t" in line for line in source.sample) > len(source.sample)
+    quotation_marks = set(_QUOTATION_MARK.findall(source.text)) if by_tabs else set()
+    is_quoted = '"' not in quotation_marks and (source.suffix == ".tsv" or bool(quotation_marks))
     last = None if by_tabs else _column_of_spaced_tags(source.sample)
     for number, line in enumerate(source.lines, 1):
         if by_tabs and "\t" in line and not line.isspace():
@@ -40,7 +43,7 @@ def column_rows(source: Source) -> Iterator[Row]:
                 cells = ["", *cells]
             elif last and _is_spaced_tag(cells[last:]):
                 cells[last:] = [" ".join(cells[last:])]
-        if '"' in line and source.suffix == ".tsv":
+        if is_quoted and '"' in line:
             cells = list(map(unquoted, cells))
             cells = cells if any(cells) else []
         yield number, cells
@@ -100,8 +103,6 @@ def _token_rows(
     # Under a header, a row may leave its last cells empty. So may any row whose last cells are inner layers.
     optional = range(width) if header else further_tags or []
     min_width = max(last_needed, *(column for column in range(width) if column not in optional), 0) + 1
-    if not (header or reading.needs_tags):
-        min_width = token + 1
     id_columns = [column for column in (sentence_column, document_column) if column is not None]
     is_chosen = reading.options.tag_column is not None
 
@@ -109,8 +110,8 @@ def _token_rows(
         """Cells past the usual ones are the tags of inner layers."""
         if len(cells) <= width:
             return len(cells) >= min_width
-        has_layers = further_tags is not None or not reading.needs_tags
-        return has_layers and all(cell in NO_TAG or entity_tag(cell) for cell in cells[min(width - 1, tag or width) :])
+        last_cells = cells[min(width - 1, tag or width) :]
+        return further_tags is not None and all(cell in NO_TAG or entity_tag(cell) for cell in last_cells)
 
     def is_comment(cells: list[str]) -> bool:
         """`#` and `#oslo` are tokens too. A row that could be one is a comment only as a `# ...` above a sentence."""
@@ -153,7 +154,7 @@ def _token_rows(
                 sentences.append(Sentence([], [], [], document))
                 tokens, tags, lines, *_ = sentences[-1]
                 starts_sentence = False
-            if further_tags or len(cells) > width:
+            if tag is not None and (further_tags or len(cells) > width):
                 for column in chain(further_tags or (), () if is_chosen else range(width, len(cells))):
                     if column < len(cells) and cells[column] not in NO_TAG:
                         marks[column][len(sentences) - 1][len(tokens)] = cells[column]

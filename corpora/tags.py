@@ -13,7 +13,7 @@ from .reading import Entry, Reading, line_of
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
 BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
-_BETWEEN_STACKED = re.compile(r"[|+;,#](?=[BIMELSU]-|O(?![^|+;,#]))")  # `I-ORG|B-LOC`
+_BETWEEN_STACKED = re.compile(r"[|+;,#](?=[BIMELSU]-|O(?![^|+;,#]))", re.IGNORECASE)  # `I-ORG|B-LOC`
 MAX_LAYERS = 100
 PLAIN = "plain"  # The scheme of tags that mark no entities
 _CLOSED_SCHEMES = {"BMES": "M", "BILOU": "LU", "BIOES": "ES"}  # With the prefixes that give each away
