@@ -60,6 +60,7 @@ class TaggerByScript:
     """
 
     task = "token-classification"
+    models_for = staticmethod(models_for)
 
     def __init__(self, load: Callable[[Path], TaggingPipeline], precision: str) -> None:
         self.precision = precision
@@ -74,6 +75,10 @@ class TaggerByScript:
             return (tagged.entities(**postprocess) for tagged in self.run(texts, given, **preprocess, **batching))
 
         return TaggingPipeline.shaped_like(inputs, segmentations, outputs, preprocess.get("is_split_into_words", False))
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """It pickles without its models, so `datasets` can fingerprint it, and each process loads its own."""
+        return type(self), (self._load, self.precision)
 
     # They need only `run`.
     documents, tag_words = TaggingPipeline.documents, TaggingPipeline.tag_words

@@ -1,6 +1,6 @@
 """What every pipeline shares: inputs of any number, read lazily and batched by length, in a chosen precision."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
@@ -12,6 +12,7 @@ from ..configuration.configuration_base import TASK_ALIASES
 from ..modeling.fast.fast_path import FastPath
 from ..modeling.fast.kernels import check_precision
 from .batching import batches_by_length, chunked, pad_rows, read_ahead, within_logits_limit
+from .columns import as_list
 from .memory import release_free_memory
 from .windows import EncodedWindow
 
@@ -60,6 +61,8 @@ class BatchedPipeline(Pipeline):
     def __call__(self, inputs: Any, *, segmentations: Any = None, **options: Any) -> Any:
         """One input gives its result, a list gives a list, and any other iterable is read lazily and gives an iterator.
 
+        A pandas column gives a column with the same index, and any other column or array gives a list.
+
         Args:
             segmentations: For each input, `{name: words}` from segmenters that ran elsewhere.
         """
@@ -72,8 +75,13 @@ class BatchedPipeline(Pipeline):
 
     @classmethod
     def shaped_like(cls, inputs: Any, segmentations: Any, outputs: Callable[..., Any], pre_split: bool) -> Any:
-        """`outputs(inputs, segmentations)`, as one, a list or an iterator."""
-        is_list = isinstance(inputs, (list, tuple))
+        """`outputs(inputs, segmentations)`, as one, a list, a pandas column or an iterator."""
+        if hasattr(inputs, "columns"):  # Iterating over a table gives the names of its columns.
+            raise TypeError('Expected texts, not a whole table. Pass one column, such as `table["text"]`.')
+        if hasattr(inputs, "iloc"):
+            return type(inputs)(list(outputs(inputs, segmentations)), index=inputs.index, dtype=object)
+        inputs = as_list(inputs)
+        is_list = isinstance(inputs, Sequence)
         if isinstance(inputs, (str, Mapping)) or (pre_split and is_list and inputs and isinstance(inputs[0], str)):
             return next(outputs([inputs], [segmentations]))
         if not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):

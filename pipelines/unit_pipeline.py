@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..tokenization.plain_text import Text
+from .columns import as_list, is_missing
 from .pipeline_base import BatchedPipeline
 from .windows import EncodedWindow, encode_windows, without_repeats
 
@@ -34,6 +35,9 @@ def joined(text: Text, spans: np.ndarray, delimiter: str | None) -> tuple[str, n
 
 
 def checked_text(text: Any, pre_split: bool) -> Any:
+    """A missing value is read as an empty text."""
+    if is_missing(text := as_list(text)):
+        return [] if pre_split else ""
     if pre_split and not (isinstance(text, (list, tuple)) and all(isinstance(word, str) for word in text)):
         raise TypeError("With `is_split_into_words=True`, each text must be a list of strings.")
     if not pre_split and not isinstance(text, str):
