@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import shutil
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -46,6 +48,11 @@ class OnnxTagger:
         units = Units.from_roles(inputs["token_roles"])
         logits, probabilities = take(logits, units.first_tokens), take(probabilities, units.first_tokens)
         return TaggerOutput(found=best_spans(logits, probabilities, units.counts, self.config.labels))
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        self.config.save_pretrained(folder)
+        with suppress(shutil.SameFileError):
+            shutil.copyfile(self.file, Path(folder, ONNX_FILE))
 
     def can_generate(self) -> bool:
         return False
