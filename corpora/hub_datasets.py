@@ -2,58 +2,87 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import datasets
+import huggingface_hub
+import pyarrow.parquet
 from datasets import Dataset
 
-_HUB_ID = re.compile(r"(?P<id>[\w.-]+/[\w.-]+?)(/(?P<config>[\w.-]+))?(:(?P<split>[^:]+))?")
-_FILE_SUFFIX = re.compile(r"\.(txt|gz|json|jsonl|csv|tsv|conllu?|bmes|bio|iob|train|dev|test|parquet)$")
-_SPLIT_NAMES = {"validation": ("validation", "dev", "valid"), "test": ("test",), "train": ("train",)}
+from .table_rows import path_and_part
+from .text_files import InputError
+
+type Item = str | os.PathLike[str] | Dataset
+type Data = Item | Sequence[Data]
+
+_HUB_ID = re.compile(r"(?P<id>[\w.-]+/[\w.-]+?)(/(?P<config>[\w.-]+))?(@(?P<revision>[^:]+))?(:(?P<split>[^:]+))?")
+_FILE_SUFFIX = re.compile(
+    r"\.(txt|gz|bz2|xz|zst|zip|t[ag][rz]|jsonl?|[ct]sv|xlsx?|ann|conllu?|bmes|bio|iob|train|dev|test|parquet)$"
+)
+_SPLIT_NAMES = {"validation": ("validation", "dev", "valid")}
 
 
-def is_text_file(data: str | os.PathLike[str]) -> bool:
-    path = Path(data)
-    return path.exists() and not path.is_dir() and path.suffix != ".parquet"
+def data_items(data: Data) -> list[Item]:
+    return [item for each in data for item in data_items(each)] if isinstance(data, (list, tuple)) else [data]
 
 
-def is_saved_dataset(folder: str | os.PathLike[str]) -> bool:
-    return any(Path(folder, marker).exists() for marker in ("dataset_dict.json", "state.json"))
-
-
-def hub_id(data: object) -> str | None:
-    """The `owner/name` of data that was read from the Hub."""
-    if not isinstance(data, str) or Path(data).exists() or Path(data.rpartition(":")[0] or data).exists():
+def hub_id(data: Data) -> str | None:
+    """The `owner/name` of data that is one dataset on the Hub."""
+    name, *others = data_items(data)
+    if others or not isinstance(name, str) or path_and_part(name)[0].exists():
         return None
-    return found["id"] if (found := _HUB_ID.fullmatch(data)) else None
+    return found["id"] if (found := _HUB_ID.fullmatch(name)) else None
 
 
-def find_dataset(data: str | os.PathLike[str], default_split: str) -> Dataset:
-    """`folder[:split]`, a Parquet file, or `owner/name[/config][:split]` on the Hub. No dataset's script is run."""
-    name = os.fspath(data)
-    path, _, split = (name, "", "") if Path(name).exists() else name.rpartition(":")
-    if path and Path(path).is_file():
-        loaded = Dataset.from_parquet(path)
-    elif path and Path(path).is_dir():
-        if not is_saved_dataset(path) and not any(Path(path).rglob("*.parquet")):
-            raise IsADirectoryError(f"{path} is a folder, but not a saved dataset. Name one of its files.")
-        loaded = datasets.load_from_disk(path) if is_saved_dataset(path) else _load(name, path)
-    elif (found := _HUB_ID.fullmatch(name)) and not _FILE_SUFFIX.search(name) and not Path(name).parent.exists():
-        loaded, split = _load(name, found["id"], found["config"]), found["split"]
-    else:
+def hub_dataset(name: str, default_split: str) -> Dataset:
+    """`owner/name[/config][@revision][:split]`. No dataset's script is run."""
+    found, path = _HUB_ID.fullmatch(name), re.split("[@:]", name)[0]
+    if not found or _FILE_SUFFIX.search(path) or Path(path).parent.exists():
         raise FileNotFoundError(f"{name}: no such file or folder.")
+    return _split_of(_load(name, found["id"], found["config"], found["revision"]), name, found["split"], default_split)
+
+
+def is_dataset_folder(folder: Path) -> bool:
+    """One from `save_to_disk`, or a copy of a Hub repository, whose card says which files make which split."""
+    card = folder / "README.md"
+    has_card = card.is_file() and card.read_bytes().startswith(b"---")
+    return _is_saved(folder) or (has_card and any(folder.rglob("*.parquet")))
+
+
+def dataset_in_folder(folder: Path, name: str, split: str, default_split: str, *, in_memory: bool) -> Dataset:
+    loaded = (
+        datasets.load_from_disk(folder, keep_in_memory=in_memory) if _is_saved(folder) else _load(name, str(folder))
+    )
+    return _split_of(loaded, name, split, default_split)
+
+
+def parquet_dataset(path: Path, name: str) -> Dataset:
+    try:
+        return Dataset(pyarrow.parquet.read_table(path, partitioning=None))
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(name, None, f"cannot be read as Parquet ({error}).") from error
+
+
+def _is_saved(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").exists() or ((folder / "state.json").exists() and any(folder.glob("*.arrow")))
+
+
+def _split_of(loaded: Any, name: str, split: str | None, default_split: str) -> Dataset:
     if isinstance(loaded, Dataset):
         return loaded
-    for candidate in [split] if split else _SPLIT_NAMES[default_split]:
+    for candidate in [split] if split else _SPLIT_NAMES.get(default_split, [default_split]):
         if candidate in loaded:
             return loaded[candidate]
     raise ValueError(f"{name} has no {split or default_split} split. Add `:SPLIT`, with one of: {', '.join(loaded)}.")
 
 
-def _load(name: str, *arguments: Any) -> Any:
+def _load(name: str, path: str, config: str | None = None, revision: str | None = None) -> Any:
     try:
-        return datasets.load_dataset(*arguments)
+        if revision:  # Where it cannot reach the Hub, `datasets` would take whichever revision it has cached.
+            revision = huggingface_hub.dataset_info(path, revision=revision).sha
+        return datasets.load_dataset(path, config, revision=revision)
     except Exception as error:  # Its failures share no narrower class.
         reason = str(error).strip().partition("\n")[0]
         raise FileNotFoundError(f"{name} is not a file, and cannot be loaded as a dataset: {reason}") from error

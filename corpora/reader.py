@@ -1,25 +1,30 @@
 """The one corpus reader behind every command."""
 
 import os
+from contextlib import ExitStack
 from importlib import import_module
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
 
 from ..tokenization.plain_text import Text
 from . import layouts
 from .example_tables import table_records
-from .hub_datasets import find_dataset, is_text_file, named_records
+from .hub_datasets import Data, data_items, named_records, parquet_dataset
+from .joining import Corpus, joined
 from .labelled_texts import labelled_dataset
+from .members import listed
+from .parts import Part, find_parts
 from .questions import question_dataset
 from .reading import Reading, ReadOptions
 from .records import read_records
 from .sources import CorpusLayout, Source
 from .tagged import TAGGED_SCHEMA, tagged_dataset
 from .task_detection import task_of_options, task_of_records
+from .text_files import InputError
 
-type Data = str | os.PathLike[str] | Dataset
-
+MAX_CORPUS_BYTES = 2_000_000_000
 _FROM_RECORDS = {
     "tagging": lambda records, reading: tagged_dataset(read_records(records, reading), reading),
     "classification": labelled_dataset,
@@ -28,14 +33,8 @@ _FROM_RECORDS = {
 _TEXT_COLUMNS = ("tokens", "text", "text_pair", "question", "context")
 
 
-class Corpus(NamedTuple):
-    dataset: Dataset
-    reading: Reading
-    task: str
-
-
 def read_corpus(data: Data, *, split: str = "train", task: str | None = None, **options: Any) -> Dataset:
-    """Read a file, a `datasets` folder, a Hub dataset or a `Dataset`, in whatever layout and tag scheme it has.
+    """Read a file, folder, archive, workbook, Hub dataset or `Dataset`, or a list of them, in whatever layout.
 
     The result has `document`, which groups related rows, and by `task`:
 
@@ -45,7 +44,7 @@ def read_corpus(data: Data, *, split: str = "train", task: str | None = None, **
     - `"qa"`: `id`, `question`, `context` and SQuAD's `answers`, whose `answer_start` is -1 if the context lacks them.
 
     Args:
-        split: Which of a dataset's splits to take, unless `data` ends in `:split`.
+        split: Which to take of a dataset or folder that has splits, unless `data` ends in `:split`.
         task: By default it is worked out from the data.
         options: Those of `ReadOptions`.
     """
@@ -57,22 +56,38 @@ def load_corpus(data: Data, options: ReadOptions, split: str, task: str | None, 
     if task is not None and task not in _FROM_RECORDS:
         raise ValueError(f"`task` must be one of {', '.join(_FROM_RECORDS)}, not {task!r}.")
     task = task or task_of_options(options)
-    reading = Reading("the dataset" if isinstance(data, Dataset) else os.fspath(data), options, needs_tags)
-    if not isinstance(data, Dataset) and is_text_file(data):
-        return _read_source(Source(data, options.encoding), reading, task)
-    dataset = data if isinstance(data, Dataset) else find_dataset(data, split)
-    reading.found["layout"], reading.counts_records = "dataset", True
-    if dataset.data.schema.equals(TAGGED_SCHEMA) and len(dataset) and task in (None, "tagging"):
-        return Corpus(dataset, reading, "tagging")
-    records = list(enumerate(named_records(dataset), 1))
-    task = task or task_of_records(records)
-    return Corpus(_FROM_RECORDS[task](records, reading), reading, task)
+    name = listed("a dataset" if isinstance(item, Dataset) else os.fspath(item) for item in data_items(data))
+    with ExitStack() as cleanup:
+        groups = find_parts(data, split, cleanup)
+        files = (part.content for parts in groups for part in parts if isinstance(part.content, Path))
+        if sum(file.stat().st_size for file in files) > MAX_CORPUS_BYTES:
+            raise InputError(name, None, f"is over the limit of {MAX_CORPUS_BYTES:,} bytes for one corpus.")
+        corpora = [[_read_part(part, options, task, needs_tags) for part in parts] for parts in groups]
+    return joined(corpora, name)
 
 
 def corpus_texts(dataset: Dataset) -> list[tuple[Text, ...]]:
     """What a model reads of each row: a sentence's tokens, a text, a pair, or a question and its context."""
     columns = [dataset[name][:] for name in _TEXT_COLUMNS if name in dataset.column_names]
     return [tuple(text if isinstance(text, str) else tuple(text) for text in row) for row in zip(*columns, strict=True)]
+
+
+def _read_part(part: Part, options: ReadOptions, task: str | None, needs_tags: bool) -> Corpus:
+    reading = Reading(part.name, options, needs_tags, row_lines=part.row_lines)
+    if isinstance(part.content, Dataset):
+        return _read_dataset(part.content, reading, task)
+    if part.content.suffix.lower() == ".parquet":
+        return _read_dataset(parquet_dataset(part.content, part.name), reading, task)
+    return _read_source(Source(part.content, options.encoding, part.name), reading, task)
+
+
+def _read_dataset(dataset: Dataset, reading: Reading, task: str | None) -> Corpus:
+    reading.found["layout"], reading.counts_records = "dataset", True
+    if dataset.data.schema.equals(TAGGED_SCHEMA) and len(dataset) and task in (None, "tagging"):
+        return Corpus(dataset, reading, "tagging")
+    records = list(enumerate(named_records(dataset), 1))
+    task = task or task_of_records(records)
+    return Corpus(_FROM_RECORDS[task](records, reading), reading, task)
 
 
 def _read_source(source: Source, reading: Reading, task: str | None) -> Corpus:

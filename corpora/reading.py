@@ -1,7 +1,8 @@
 """What the reader of every layout takes and gives."""
 
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -51,6 +52,8 @@ class Problem(NamedTuple):
     line: int
     kind: str
     detail: str
+    file: str = ""
+    """Where the corpus has several."""
 
 
 @dataclass
@@ -64,13 +67,17 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     counts_records: bool = False
     """Whether positions are the numbers of records, as in a dataset, rather than of lines."""
+    row_lines: Sequence[int] = ()
+    """Of a sheet, the line on which each row begins. Messages give the row."""
 
     def report(self, line: int, kind: str, detail: str) -> None:
-        self.problems.append(Problem(line, kind, detail))
+        self.problems.append(Problem(bisect_right(self.row_lines, line) or line, kind, detail))
 
     def error(self, line: int | None, cause: str) -> InputError:
         if line and self.counts_records:
             return InputError(f"{self.name}, record {line}", None, cause)
+        if line and self.row_lines:
+            return InputError(f"{self.name}, row {bisect_right(self.row_lines, line)}", None, cause)
         return InputError(self.name, line, cause)
 
 

@@ -44,13 +44,19 @@ def hold_out(corpus: Dataset) -> tuple[Dataset, Dataset]:
     """A fixed tenth of the corpus as dev, in whole documents: sentences of one document share their names."""
     if len(corpus) < 2:
         raise ValueError("The training data is a single example, so no dev set can be held out. Give --dev.")
-    groups, kind = np.array(corpus["document"][:]), "whole documents"
-    if len(np.unique(groups)) < _MIN_DOCUMENTS:
-        groups, kind = np.arange(len(corpus)) * _MIN_BLOCKS // len(corpus), "runs of neighbours (it marks no documents)"
-    ids = np.unique(groups)
-    is_dev = np.isin(groups, np.random.default_rng(0).permutation(ids)[: max(round(len(ids) * _DEV_SHARE), 1)])
+    documents = np.array(corpus["document"][:])
+    is_dev, kind = _share_of(documents), "whole documents"
+    # Files that mark no documents are one each, and can differ in size by any factor.
+    if len(np.unique(documents)) < _MIN_DOCUMENTS or not _DEV_SHARE / 3 <= is_dev.mean() <= _DEV_SHARE * 3:
+        is_dev = _share_of(np.arange(len(corpus)) * _MIN_BLOCKS // len(corpus))
+        kind = "runs of neighbours (its documents are too few or too uneven)"
     logger.info("No dev set was given, so %d examples of train are held out, in %s.", is_dev.sum(), kind)
     return corpus.select(np.flatnonzero(~is_dev)), corpus.select(np.flatnonzero(is_dev))
+
+
+def _share_of(groups: np.ndarray) -> np.ndarray:
+    ids = np.unique(groups)
+    return np.isin(groups, np.random.default_rng(0).permutation(ids)[: max(round(len(ids) * _DEV_SHARE), 1)])
 
 
 def _read(data: Data, options: ReadOptions | None, split: str, task: str | None) -> Corpus:

@@ -30,7 +30,10 @@ def summarize(corpus: Corpus) -> dict[str, Any]:
         **{name.replace(" ", "_"): value for name, value in corpus.reading.found.items()},
         **{"tagging": _sentences, "classification": _classes, "qa": _questions}[corpus.task](columns),
         **({f"answers_{kind}": problems[kind] for kind in ("moved", "dropped")} if corpus.task == "qa" else {}),
-        "problems": [problem._asdict() for problem in sorted(corpus.reading.problems)],
+        "problems": [
+            {name: value for name, value in problem._asdict().items() if value != ""}
+            for problem in sorted(corpus.reading.problems, key=lambda problem: (problem.file, problem))
+        ],
     }
 
 

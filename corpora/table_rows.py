@@ -34,16 +34,19 @@ def table_suffix(source: PathOrStream) -> str | None:
     return suffix if suffix in TABLE_SUFFIXES else None
 
 
-def table_rows(source: PathOrStream, encoding: str | None = None, suffix: str | None = None) -> Rows:
+def table_rows(
+    source: PathOrStream, encoding: str | None = None, suffix: str | None = None, *, name: str | None = None
+) -> Rows:
     """Each row's line or number, and its cells, the header's too. A blank line has no cells.
 
     Args:
         source: Of a workbook with several sheets, `book.xlsx:Sheet1` names one.
         suffix: The kind of table, where the name does not show it. By default that is CSV.
+        name: What messages call a text file, where that is not its path.
     """
     suffix = suffix or table_suffix(source)
     if suffix in (None, ".csv", ".tsv"):
-        return _text_rows(TextFile(source, encoding), "\t" if suffix == ".tsv" else None)
+        return _text_rows(TextFile(source, encoding, name), "\t" if suffix == ".tsv" else None)
     if not isinstance(source, (str, os.PathLike)):
         raise ValueError("Parquet and workbooks are read from a file, and not from a stream.")
     path, sheet = path_and_part(source)

@@ -1,5 +1,7 @@
 """Reads the sheets of an Excel or OpenDocument workbook."""
 
+import csv
+import re
 import zipfile
 from collections.abc import Iterator
 from datetime import date, time
@@ -12,6 +14,7 @@ from .text_files import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_WORKBOOK_BYTES = 2_000_000_000
+_LINE_END = re.compile(r"\r\n?|\n")
 _EXACT_INTEGERS = 2**53
 
 
@@ -41,9 +44,21 @@ class Workbook:
         """From the sheet's first row, and from its first column that is used. An empty cell is `""`."""
         return (list(map(_value, row)) for row in self.sheets[title].iter_rows(preserve_errors=True))
 
-
-def cell_text(value: Any) -> str:
-    return str(value).upper() if isinstance(value, bool) else str(value)
+    def save_as_text(self, title: str, stem: Path) -> tuple[Path, list[int]]:
+        """A CSV file, or plain lines for a single column, and the line on which each row begins."""
+        is_table = self.sheets[title].width > 1
+        path, row_lines = stem.with_suffix(".csv" if is_table else ".txt"), [1]
+        with path.open("w", encoding="utf-8-sig", newline="") as file:  # The mark overrules --encoding.
+            # With every cell quoted, no other delimiter gives valid CSV.
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+            for row in self.rows(title):
+                cells = [str(value).upper() if isinstance(value, bool) else str(value) for value in row]
+                if is_table:
+                    writer.writerow(cells)
+                else:
+                    file.write(cells[0] + "\r\n")
+                row_lines.append(row_lines[-1] + 1 + len(_LINE_END.findall(",".join(cells))))
+        return path, row_lines
 
 
 def _value(cell: Any) -> str | int | float | bool:

@@ -46,7 +46,7 @@ def evaluate(
             raise ValueError(
                 "A language model is scored on plain text, without --exclude, --errors or --segmentations."
             )
-        return score_text(pipeline.model, pipeline.tokenizer, text_lines([data], options, "test"))
+        return score_text(pipeline.model, pipeline.tokenizer, text_lines(data, options, "test"))
     if (scorer := SCORERS.get(pipeline.task)) is None:
         raise ValueError("This model has neither a task's head nor a decoder, so there is nothing to score.")
 

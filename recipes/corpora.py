@@ -63,7 +63,7 @@ def splits(shop: Workshop, name: str) -> Splits:
 
 
 def lines(location: str) -> Iterator[str]:
-    return text_lines([location], charword.ReadOptions(), "train")
+    return text_lines(location, charword.ReadOptions(), "train")
 
 
 def _file(shop: Workshop, name: str) -> str:

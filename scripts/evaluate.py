@@ -4,16 +4,16 @@ import argparse
 import json
 from typing import Any
 
-from .input_flags import add_corpus_arguments, add_segmentations_argument, read_options
+from .input_flags import DATA_HELP, add_corpus_arguments, add_data_argument, add_segmentations_argument, read_options
 from .model_flags import add_model_arguments, load_pipeline
 from .training_flags import given, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("--data", required=True, help="a corpus, or plain text for a language model")
+    add_data_argument(parser, "--data", f"a corpus, or plain text for a language model: {DATA_HELP}", required=True)
     parser.add_argument("--format", choices=["text", "json"], default="text")
-    parser.add_argument("--exclude", metavar="DATA", help="leave out the texts of this corpus, such as the train set")
+    add_data_argument(parser, "--exclude", "leave out the texts of this corpus, such as the train set")
     parser.add_argument("--errors", type=positive(int), metavar="N", help="list the N mistakes that it was surest of")
     add_segmentations_argument(parser)
     add_corpus_arguments(parser, classes=True)

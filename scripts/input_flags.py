@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from ..corpora.reading import ReadOptions
     from ..inference.bulk_input import Inputs
 
+DATA_HELP = "files, folders, archives, workbooks or Hub ids, each with an optional :SPLIT, :FILE or :SHEET"
+
+
+def add_data_argument(
+    parser: argparse.ArgumentParser, flag: str, help: str = DATA_HELP, *, required: bool = False
+) -> None:
+    parser.add_argument(flag, nargs="+", action="extend", required=required, metavar="DATA", help=help)
+
 
 def add_encoding_argument(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(

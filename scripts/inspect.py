@@ -6,13 +6,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .input_flags import add_corpus_arguments, add_task_argument, read_options
+from .input_flags import DATA_HELP, add_corpus_arguments, add_task_argument, read_options
 
 _TOKENS_SHOWN, _CHARACTERS_SHOWN = 40, 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="a file, a `datasets` folder, or a Hub id with an optional :split")
+    parser.add_argument("data", nargs="+", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--format", choices=["text", "json"], default="text")
     add_task_argument(parser)
     add_corpus_arguments(parser, classes=True)
@@ -35,7 +35,8 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
     yield from ("  " + _sample(sample) for sample in summary["samples"])
     position = "record" if summary["layout"] in ("dataset", "docbin") else "line"
     for problem in summary["problems"]:
-        yield f"{position} {problem['line']}: {problem['kind']}: {problem['detail']}"
+        file = f"{problem['file']}, " if "file" in problem else ""
+        yield f"{file}{position} {problem['line']}: {problem['kind']}: {problem['detail']}"
 
 
 def _sample(sample: dict[str, Any]) -> str:

@@ -2,13 +2,13 @@
 
 import argparse
 
-from .input_flags import add_encoding_argument, add_segmentations_argument
+from .input_flags import DATA_HELP, add_data_argument, add_encoding_argument, add_segmentations_argument
 from .training_flags import given, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--segmenter", metavar="NAME", help="jieba, icu, thulac, ltp, hanlp or nlpir")
-    parser.add_argument("--text", nargs="+", metavar="DATA", help="plain text: files, folders or Hub datasets")
+    add_data_argument(parser, "--text", f"plain text: {DATA_HELP}")
     parser.add_argument("--text-field", metavar="NAME", help="the field of JSON Lines or a dataset that holds the text")
     add_segmentations_argument(parser)
     parser.add_argument("--words", metavar="FILE", help="a word on each line, and perhaps its count")

@@ -3,14 +3,14 @@
 import argparse
 from typing import Any
 
-from .input_flags import add_encoding_argument, read_options
+from .input_flags import add_data_argument, add_encoding_argument, read_options
 from .training_flags import add_training_arguments, given, positive, trainer_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     count: dict[str, Any] = {"type": positive(int), "metavar": "N"}
-    parser.add_argument("--train", required=True, nargs="+", metavar="DATA", help="text files, folders or Hub datasets")
-    parser.add_argument("--dev", metavar="DATA", help="default: the end of the training text")
+    add_data_argument(parser, "--train", required=True)
+    add_data_argument(parser, "--dev", "default: the end of the training text")
     add_training_arguments(parser)
     parser.add_argument(
         "--base", metavar="MODEL", help="an LM to go on training, which gains the text's new characters"

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from .input_flags import add_corpus_arguments
+from .input_flags import add_corpus_arguments, add_data_argument
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_supervised_arguments(parser: argparse.ArgumentParser, *, classes: bool = False) -> None:
-    parser.add_argument("--train", required=True, metavar="DATA", help="a file, or a Hub id with an optional :split")
-    parser.add_argument("--dev", metavar="DATA", help="chooses the best checkpoint (default: a tenth of train)")
+    add_data_argument(parser, "--train", required=True)
+    add_data_argument(parser, "--dev", "chooses the best checkpoint (default: a tenth of train)")
     add_training_arguments(parser)
     parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help="default: on")
     parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")

@@ -1,7 +1,6 @@
 """Trains both directions of a character language model."""
 
 import logging
-from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -53,7 +52,7 @@ _MIN_TOKENS = 100
 @own_random_state()
 def train_lm(
     *,
-    train: Data | Sequence[Data],
+    train: Data,
     dev: Data | None = None,
     output: Location,
     read_options: ReadOptions | None = None,
@@ -95,9 +94,8 @@ def train_lm(
     if not trainer_arguments.get("save_steps"):
         defaults |= {"save_strategy": "no", "eval_strategy": "no"}
     arguments = training_arguments(folder, defaults, trainer_arguments, recurrent=True)
-    sources = train if isinstance(train, (list, tuple)) else [train]
-    lines = text_lines(sources, options, "train")
-    dev_lines = None if dev is None else text_lines([dev], options, "validation")
+    lines = text_lines(train, options, "train")
+    dev_lines = None if dev is None else text_lines(dev, options, "validation")
 
     if base:
         source, tokenizer = _load_base(base)
@@ -138,7 +136,7 @@ def train_lm(
             max_minutes=max_minutes,
             starting_weights=fingerprint(weight_bytes(source)) if base else None,
         ).run()
-    return finish_run(arguments, outcome, base=base, train=sources, dev=dev, language=language)
+    return finish_run(arguments, outcome, base=base, train=train, dev=dev, language=language)
 
 
 def _load_base(base: Location) -> tuple[CharLMForCausalLM, CharLMTokenizer]:

@@ -2,17 +2,15 @@
 
 import json
 import logging
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from datasets import Dataset
 from tqdm.auto import tqdm
 
+from ..corpora.hub_datasets import Data, data_items
 from ..corpora.lm_text import text_lines
-from ..corpora.reader import Data
 from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
 from ..corpora.text_files import InputError, TextFile
@@ -29,7 +27,7 @@ _COUNT = re.compile(r"\d+(\.\d*)?")
 
 def distil_lexicon(
     segmenter: str | Segmenter | None = None,
-    text: Data | Sequence[Data] = (),
+    text: Data = (),
     output: Location | None = None,
     *,
     words: Location | None = None,
@@ -46,7 +44,7 @@ def distil_lexicon(
         max_words: How many of the commonest words are kept.
     """
     options = read_options or ReadOptions()
-    texts = [text] if isinstance(text, (str, os.PathLike, Dataset)) else list(text)
+    texts = data_items(text)
     if (segmenter is None) == bool(texts or segmentations) or (segmenter is None and words is None):
         raise ValueError("Give --segmenter with --text or --segmentations, or give --words.")
     if output is not None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from datasets import Dataset
 from transformers import TrainingArguments
 
-from ..corpora.hub_datasets import hub_id
+from ..corpora.hub_datasets import Data, data_items, hub_id
 from ..corpora.reader import corpus_texts
 from ..inference.bundled import is_bundled
 from ..inference.loading import CharLMConfig, Location, load
@@ -40,8 +40,8 @@ def finish_run(
     outcome: Outcome,
     *,
     base: Location | None,
-    train: Sequence[Any],
-    dev: Any,
+    train: Data,
+    dev: Data | None,
     language: str | None,
     dev_set: Dataset | None = None,
     num_examples: int = 0,
@@ -62,8 +62,8 @@ def finish_run(
             or (str(base) if is_bundled(base) else "zh" if pipeline.tokenizer.unit == "character" else None),
             base_model=None if base is None or is_bundled(base) or Path(base).exists() else str(base),
             bundled_base=str(base) if is_bundled(base) else None,
-            datasets=list(filter(None, map(hub_id, train))),
-            dev_dataset=hub_id(train[0] if dev is None else dev),
+            datasets=list(filter(None, map(hub_id, data_items(train)))),
+            dev_dataset=hub_id(train if dev is None else dev),
             install_commands=[f'pip install torch "{TRANSFORMERS_REQUIREMENT}"', *installs],
             own_segmenters=sources.unportable if sources else [],
             usual_input=usual_input,

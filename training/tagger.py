@@ -110,7 +110,7 @@ def train_tagger(
     if word_classes and (word_vectors or tokenizer.unit != "character"):
         raise ValueError("--word-classes is for a Chinese LM, and takes the place of --word-vectors.")
     task = Tagging()
-    named: dict[str, Any] = {"base": lm or base, "train": [train], "dev": dev}
+    named: dict[str, Any] = {"base": lm or base, "train": train, "dev": dev}
     train, dev, _ = read_splits(train, dev, read_options, task.name)
     _report_unknown_characters(train, tokenizer)
     corpus_options = task.config_options(train)

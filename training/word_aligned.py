@@ -71,7 +71,7 @@ def train_word_aligned(
     given = SegmentationFiles(segmentations) if segmentations else None
     if segmenters is None:
         segmenters = given.names if given else DEFAULT_SEGMENTERS
-    named: dict[str, Any] = {"base": base, "train": [train], "dev": dev}
+    named: dict[str, Any] = {"base": base, "train": train, "dev": dev}
     train, dev, task_name = read_splits(train, dev, read_options, task)
     kind, config = TASKS[task_name], config or {}
     if task_name != "tagging" and any("crf" in option for option in config):

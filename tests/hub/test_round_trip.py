@@ -135,15 +135,18 @@ def test_a_pipeline_needs_no_task(word_aligned_crf):
     assert [entity["word"] for entity in tagger(CHINESE)] == ["王芳", "北京大学"]
 
 
-def test_a_hub_dataset_is_read_by_its_id_and_split(hub, tmp_path):
+def test_a_hub_dataset_is_read_by_its_id_revision_and_split(hub, tmp_path):
     names = datasets.List(datasets.ClassLabel(names=["O", "B-LOC"]))
     hub.files["me/places"], hub.commits["me/places"] = {}, 1
     for split, tokens in (("train", ["in", "Oslo"]), ("test", ["to", "Bergen"])):
         dataset = datasets.Dataset.from_dict({"tokens": [tokens], "ner_tags": [[0, 1]]}).cast_column("ner_tags", names)
         dataset.to_parquet(tmp_path / "split.parquet")
         hub.files["me/places"][f"{split}.parquet"] = (tmp_path / "split.parquet").read_bytes()
+    hub.files["me/old"], hub.commits["me/old"] = {"train.parquet": hub.files["me/places"]["test.parquet"]}, 1
+    hub.revisions["me/places", "v1"] = "me/old"
     program = """import charword, datasets
 datasets.config.USE_PARQUET_EXPORT = False  # It would ask a host other than the stand-in.
 assert charword.read_corpus("me/places")[0]["tokens"] == ["in", "Oslo"]
+assert charword.read_corpus(["me/places@v1:train", "me/places"])["tokens"] == [["to", "Bergen"], ["in", "Oslo"]]
 assert charword.inspect_corpus("me/places:test")["samples"] == [{"tokens": ["to", "Bergen"], "tags": ["O", "B-LOC"]}]"""
     python(hub, tmp_path / "home", "-c", program, HF_UPDATE_DOWNLOAD_COUNTS="0")

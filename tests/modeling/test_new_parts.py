@@ -9,7 +9,7 @@ from pathlib import Path
 import charword
 
 PACKAGE = Path(charword.__file__).parent
-HEAD = '''from torch import nn
+HEAD = """from torch import nn
 
 from .head import Head
 
@@ -25,7 +25,7 @@ class TwoLayers(Head, name="two_layers"):
     def tag_scores(self, features, units, with_probabilities):
         logits = self.layers(features)
         return logits, logits.softmax(2)
-'''
+"""
 TRAIN_AND_LOAD = """import sys, charword, transformers
 config = {"embedders": ["word_lengths"], "head": "two_layers"}
 tagger = charword.train_tagger(lm=sys.argv[1], train=sys.argv[2], output="model", config=config, num_train_epochs=10)

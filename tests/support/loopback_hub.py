@@ -18,6 +18,8 @@ class LoopbackHub(ThreadingHTTPServer):
         self.files = {}
         self.private = {}
         self.commits = {}
+        self.revisions = {}
+        """For a repository and the name of a revision, the repository that holds its files."""
 
     def environment(self, home):
         """For a process that is to use this Hub, with a cache of its own."""
@@ -29,6 +31,14 @@ class LoopbackHub(ThreadingHTTPServer):
         for name, content in self.files[repo].items():
             (folder / name).write_bytes(content)
         return folder
+
+    def at(self, repo, revision):
+        held = (
+            other
+            for (its, name), other in self.revisions.items()
+            if its == repo and revision in (name, self.sha(other))
+        )
+        return next(held, repo)
 
     def sha(self, repo):
         return hashlib.sha1(f"{repo} {self.commits[repo]}".encode()).hexdigest()
@@ -60,19 +70,20 @@ class _Handler(BaseHTTPRequestHandler):
             hub.commits[found[1]] += 1
             sha = hub.sha(found[1])
             self._send({"commitUrl": f"{hub.url}/{found[1]}/commit/{sha}", "commitOid": sha})
-        elif found := re.fullmatch(rf"/api/datasets/{_REPO}/paths-info/.*", path):
-            self._send(_listing(hub.files[found[1]], parse_qs(body.decode())["paths"]))
+        elif found := re.fullmatch(rf"/api/datasets/{_REPO}/paths-info/(.*)", path):
+            self._send(_listing(hub.files[hub.at(*found.groups())], parse_qs(body.decode())["paths"]))
         else:
             self._send({})
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         found = re.fullmatch(
-            rf"(?:/api/models|/api/datasets|/datasets)?/{_REPO}(?:/(resolve|tree|revision)/[^/]+/?(.*))?", path
+            rf"(?:/api/models|/api/datasets|/datasets)?/{_REPO}(?:/(resolve|tree|revision)/([^/]+)/?(.*))?", path
         )
         if not found or found[1] not in hub.files:
             return self._send({}, 404, {"X-Error-Code": "RepoNotFound"})
-        repo, action, name = found.groups()
+        repo, action, revision, name = found.groups()
+        repo = hub.at(repo, revision)
         files, headers = hub.files[repo], {"X-Repo-Commit": hub.sha(repo)}
         if action == "resolve" and name in files:
             return self._send(files[name], 200, {**headers, "ETag": hashlib.sha1(files[name]).hexdigest()})
