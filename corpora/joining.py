@@ -22,6 +22,8 @@ class Corpus(NamedTuple):
     dataset: Dataset
     reading: Reading
     task: str
+    written_types: frozenset[str] = frozenset()
+    """Where a map was applied, the types that it had before."""
 
 
 def joined(groups: Sequence[Sequence[Corpus]], name: str) -> Corpus:
@@ -59,7 +61,7 @@ def _kind(task: str, table: pyarrow.Table) -> str:
 def _check_read_alike(group: Sequence[Corpus]) -> None:
     """A short file gives the reader little to go by, so one that is read otherwise than its like is in doubt."""
     firsts: dict[str, Reading] = {}
-    for _, reading, _ in group:
+    for reading in (corpus.reading for corpus in group):
         first = firsts.setdefault(PurePath(reading.name).suffix, reading)
         for role, flag in _FLAGS.items():
             if (its_own := reading.found.get(role)) != (usual := first.found.get(role)):
@@ -71,12 +73,12 @@ def _distinct_documents(corpora: list[Corpus], tables: list[pyarrow.Table]) -> p
     """Two annotators' files of one text have the same documents, so that they are held out together."""
     firsts: dict[int, tuple[str, pyarrow.Array]] = {}
     columns, count = [], 0
-    for (_, reading, _), table in zip(corpora, tables, strict=True):
+    for corpus, table in zip(corpora, tables, strict=True):
         if (key := hash(tuple(hash(tuple(tokens)) for tokens in table["tokens"].to_pylist()))) in firsts:
-            reading.report(1, "repeated", f"the file has the same text as {firsts[key][0]}; both are kept")
+            corpus.reading.report(1, "repeated", f"the file has the same text as {firsts[key][0]}; both are kept")
         else:
             numbered = table["document"].combine_chunks().dictionary_encode()
-            firsts[key] = reading.name, compute.add(numbered.indices, count)
+            firsts[key] = corpus.reading.name, compute.add(numbered.indices, count)
             count += len(numbered.dictionary)
         columns.append(firsts[key][1])
     return pyarrow.chunked_array(columns)

@@ -98,10 +98,10 @@ def check_one_format(names: Sequence[str], container: str) -> None:
                 raise InputError(container, None, f"has {other} and {name}, which may be the same data. {advice}.")
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], limit: int = _NAMES_LISTED) -> str:
     names = list(names)
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    return (", ".join(names[:_NAMES_LISTED]) or "nothing") + more
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return (", ".join(names[:limit]) or "nothing") + more
 
 
 def _narrowed(names: Sequence[str], step: str) -> list[str]:

@@ -23,6 +23,7 @@ from .sources import CorpusLayout, Source
 from .tagged import TAGGED_SCHEMA, tagged_dataset
 from .task_detection import task_of_options, task_of_records
 from .text_files import InputError
+from .type_maps import TypeMap, corpus_types
 
 MAX_CORPUS_BYTES = 2_000_000_000
 _FROM_RECORDS = {
@@ -48,14 +49,21 @@ def read_corpus(data: Data, *, split: str = "train", task: str | None = None, **
         task: By default it is worked out from the data.
         options: Those of `ReadOptions`.
     """
-    return load_corpus(data, ReadOptions(**options), split, task).dataset
+    return load_alone(data, ReadOptions(**options), split, task).dataset
+
+
+def load_alone(data: Data, options: ReadOptions, split: str, task: str | None) -> Corpus:
+    """`load_corpus`, where no other corpus or model can have the types that the map names."""
+    corpus = load_corpus(data, options, split, task)
+    TypeMap(options.map).check(corpus.written_types)
+    return corpus
 
 
 def load_corpus(data: Data, options: ReadOptions, split: str, task: str | None, *, needs_tags: bool = True) -> Corpus:
     """`read_corpus`, with the record of how it was read."""
     if task is not None and task not in _FROM_RECORDS:
         raise ValueError(f"`task` must be one of {', '.join(_FROM_RECORDS)}, not {task!r}.")
-    task = task or task_of_options(options)
+    task, types = task or task_of_options(options), TypeMap(options.map)
     name = listed("a dataset" if isinstance(item, Dataset) else os.fspath(item) for item in data_items(data))
     with ExitStack() as cleanup:
         groups = find_parts(data, split, cleanup)
@@ -63,7 +71,11 @@ def load_corpus(data: Data, options: ReadOptions, split: str, task: str | None, 
         if sum(file.stat().st_size for file in files) > MAX_CORPUS_BYTES:
             raise InputError(name, None, f"is over the limit of {MAX_CORPUS_BYTES:,} bytes for one corpus.")
         corpora = [[_read_part(part, options, task, needs_tags) for part in parts] for parts in groups]
-    return joined(corpora, name)
+    corpus = joined(corpora, name)
+    if not types.names:
+        return corpus
+    corpus.reading.found["map"] = " ".join(map("=".join, types.names.items()))
+    return corpus._replace(dataset=types.applied(corpus.dataset), written_types=frozenset(corpus_types(corpus.dataset)))
 
 
 def corpus_texts(dataset: Dataset) -> list[tuple[Text, ...]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class ReadOptions:
         tag_names: The tags or classes that numbers stand for, where a corpus has numbers without names.
         offsets: How spans are counted: `exact`, or some of `inclusive`, `utf-16`, `utf-8`, `crlf-as-one` and
             `lf-as-two`, between commas.
+        map: New names for types of entities, plain tags or classes, such as `{"GPE": "LOC"}`. `None` drops one.
     """
 
     layout: str | None = None
@@ -36,6 +37,7 @@ class ReadOptions:
     label_column: str | int | None = None
     tag_names: tuple[str, ...] | None = None
     offsets: str | None = None
+    map: Mapping[str, str | None] | None = None
 
 
 class Entry(NamedTuple):

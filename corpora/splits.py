@@ -8,6 +8,7 @@ from datasets import Dataset
 from .reader import Corpus, Data, corpus_texts, load_corpus
 from .reading import ReadOptions
 from .summary import in_brief, summarize
+from .type_maps import TypeMap
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +22,9 @@ def read_splits(
 ) -> tuple[Dataset, Dataset, str]:
     """The train and dev sets, and their task."""
     corpus = _read(train, options, "train", task)
-    if dev is None:
-        train_set, dev_set = hold_out(corpus.dataset)
-    else:
-        train_set, dev_set = corpus.dataset, _read(dev, options, "validation", corpus.task).dataset
+    dev_corpus = corpus if dev is None else _read(dev, options, "validation", corpus.task)
+    TypeMap(corpus.reading.options.map).check(corpus.written_types | dev_corpus.written_types)
+    train_set, dev_set = hold_out(corpus.dataset) if dev is None else (corpus.dataset, dev_corpus.dataset)
     if train_set.column_names != dev_set.column_names:
         raise ValueError("One of the train and dev sets has pairs of texts, and the other single texts.")
     repeated = len(dev_set) - len(without_rows_of(dev_set, train_set))

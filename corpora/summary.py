@@ -6,7 +6,7 @@ from statistics import median
 from typing import Any
 
 from ..configuration.tag_schemes import marks_entities
-from .reader import Corpus, Data, load_corpus
+from .reader import Corpus, Data, load_alone
 from .reading import ReadOptions
 
 _NUM_SAMPLES = 3
@@ -18,7 +18,7 @@ Columns = dict[str, list[Any]]
 
 def inspect_corpus(data: Data, *, split: str = "train", task: str | None = None, **options: Any) -> dict[str, Any]:
     """How `read_corpus` reads `data`: its task, layout and encoding, counts, samples, and all that was mended."""
-    return summarize(load_corpus(data, ReadOptions(**options), split, task))
+    return summarize(load_alone(data, ReadOptions(**options), split, task))
 
 
 def summarize(corpus: Corpus) -> dict[str, Any]:

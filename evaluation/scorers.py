@@ -10,10 +10,11 @@ from datasets import Dataset
 from tqdm.auto import tqdm
 
 from ..configuration.documents import Document, Span
-from ..configuration.tag_schemes import marks_entities
+from ..configuration.tag_schemes import OUTSIDE, marks_entities, split_tag
 from ..corpora.reader import corpus_texts
 from ..corpora.segmentation_files import SegmentationFiles
 from ..corpora.tagged import corpus_documents, corpus_tags
+from ..corpora.type_maps import TypeMap, corpus_types, type_list
 from ..pipelines.answering_pipeline import encode_questions
 from ..pipelines.passages import encode_passages
 from ..pipelines.windows import encode_windows
@@ -27,6 +28,17 @@ class Scorer(ABC):
 
     name: ClassVar[str]
     pipeline_task: ClassVar[str]
+
+    def __init__(self, types: TypeMap | None = None) -> None:
+        """`types` renames what the model finds."""
+        self.types = types or TypeMap()
+
+    def model_types(self, config: Any) -> set[str]:
+        """As they are scored."""
+        return {self.types.name(label) for label in self.own_types(config)} - {""}
+
+    def own_types(self, config: Any) -> set[str]:
+        return set()
 
     def encode(self, corpus: Dataset, tokenizer: Any, given: SegmentationFiles | None = None) -> Iterator[Any]:
         texts = corpus_texts(corpus)
@@ -60,12 +72,21 @@ class TagScorer(Scorer):
         model, data = (kinds[marks_entities(labels)] for labels in (config.labels, corpus_tags(corpus)))
         if model != data:
             raise ValueError(f"The model's labels are {model}, but the data has {data}. See --tag-column.")
+        known, found = self.model_types(config), corpus_types(corpus)
+        if found and found.isdisjoint(known):
+            cause = f"The model and the data share no type: it has {type_list(known)}, and the data {type_list(found)}."
+            raise ValueError(f"{cause} Rename the data's with --map OLD=NEW, or see --tag-column.")
+
+    def own_types(self, config: Any) -> set[str]:
+        if not marks_entities(config.labels):
+            return set(config.labels)
+        return {split_tag(label)[1] for label in config.labels if label != OUTSIDE}
 
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
 
     def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
-        tagged = list(results)
+        tagged = list(map(self._renamed, results))
         tags = [text.word_tags() for text in tagged]
         found = [text.document() for text in tagged]
         expected = corpus_documents(corpus)
@@ -80,6 +101,10 @@ class TagScorer(Scorer):
 
         return with_accuracy(span_scores(found, expected), tags, corpus["tags"][:]), mistakes()
 
+    def _renamed(self, text: Any) -> Any:
+        spans = ((self.types.span(span, is_entity=text.has_entities), score) for span, score in text.spans.items())
+        return text._replace(spans={span: score for span, score in spans if span})
+
 
 class ClassScorer(Scorer):
     name, pipeline_task = "classification", "text-classification"
@@ -88,15 +113,20 @@ class ClassScorer(Scorer):
         kinds, has_pairs = {True: "pairs of texts", False: "single texts"}, "text_pair" in corpus.column_names
         if config.reads_pairs not in (None, has_pairs):
             raise ValueError(f"The model is for {kinds[not has_pairs]}, but the data has {kinds[has_pairs]}.")
-        if (labels := set(corpus["label"][:])).isdisjoint(config.labels):
-            known, found = (", ".join(sorted(each)[:10]) for each in (config.labels, labels))
-            raise ValueError(f"The model's classes are {known}, but the data's are {found}. See --label-names.")
+        if (labels := corpus_types(corpus)).isdisjoint(known := self.model_types(config)):
+            cause = f"The model's classes are {type_list(known)}, but the data's are {type_list(labels)}."
+            raise ValueError(f"{cause} See --label-names and --map.")
+
+    def own_types(self, config: Any) -> set[str]:
+        return set(config.labels)
 
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_passages(tokenizer, texts, segmentations)
 
     def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
         found, labels = list(map(pipeline.postprocess, results)), corpus["label"][:]
+        # No example is left of a class that was dropped, so that guess keeps its name and is wrong.
+        found = [guess | {"label": self.types.name(guess["label"]) or guess["label"]} for guess in found]
         mistakes = (
             Mistake(row, " / ".join(map(str, texts)), label, guess["label"], guess["score"])
             for row, (texts, label, guess) in enumerate(zip(corpus_texts(corpus), labels, found, strict=True))
@@ -125,15 +155,15 @@ class AnswerScorer(Scorer):
         return AnswerMetric().compute(predictions=[guess["answer"] for guess in found], references=answers), mistakes
 
 
-SCORERS = {scorer.pipeline_task: scorer for scorer in (TagScorer(), ClassScorer(), AnswerScorer())}
+SCORERS: dict[str, type[Scorer]] = {scorer.pipeline_task: scorer for scorer in (TagScorer, ClassScorer, AnswerScorer)}
 
 
-def raw_f1(tagger: Any, documents: list[Document], given: SegmentationFiles | None = None) -> float:
+def raw_f1(tagger: Any, documents: list[Document], types: TypeMap, given: SegmentationFiles | None = None) -> float:
     """Through the call that users make. An entity is right if its type and both its character offsets are."""
     texts = [document.text for document in documents]
     results = tagger(iter(texts), segmentations=given and [given.find([text]) for text in texts])
     found = (
-        Document(text, [Span(entity["start"], entity["end"], entity["entity_group"]) for entity in entities])
+        Document(text, types.entities(Span(each["start"], each["end"], each["entity_group"]) for each in entities))
         for text, entities in zip(texts, results, strict=True)
     )
     return span_scores(found, documents)["f1"]

@@ -1,6 +1,7 @@
 """Scores a model on a corpus, through the same pipeline that serves it."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 from ..corpora.lm_text import text_lines
@@ -9,6 +10,7 @@ from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
 from ..corpora.splits import without_rows_of
 from ..corpora.summary import OUTER_LAYER_ONLY, count_nested
+from ..corpora.type_maps import TypeMap, corpus_types, type_list
 from ..corpora.typed_text import typed_texts
 from ..inference.loading import Location, load
 from ..pipelines.pipeline_base import BatchedPipeline
@@ -42,25 +44,31 @@ def evaluate(
     options = read_options or ReadOptions()
     pipeline = model if isinstance(model, BatchedPipeline) else load(model)
     if hasattr(pipeline.model, "decoders"):
-        if exclude is not None or segmentations or errors:
+        if exclude is not None or segmentations or errors or options.map:
             raise ValueError(
-                "A language model is scored on plain text, without --exclude, --errors or --segmentations."
+                "A language model is scored on plain text, without --exclude, --errors, --map or --segmentations."
             )
         return score_text(pipeline.model, pipeline.tokenizer, text_lines(data, options, "test"))
-    if (scorer := SCORERS.get(pipeline.task)) is None:
+    if pipeline.task not in SCORERS:
         raise ValueError("This model has neither a task's head nor a decoder, so there is nothing to score.")
 
-    corpus = load_corpus(data, options, "test", scorer.name).dataset
+    types, config = TypeMap(options.map), pipeline.model.config
+    scorer = SCORERS[pipeline.task](types.for_model())
+    corpus, _, _, written_types = load_corpus(data, options, "test", scorer.name)
+    types.check(written_types | scorer.own_types(config))
     if exclude is not None:
-        size, corpus = len(corpus), without_rows_of(corpus, load_corpus(exclude, options, "train", scorer.name).dataset)
+        seen = load_corpus(exclude, replace(options, map=None), "train", scorer.name).dataset
+        size, corpus = len(corpus), without_rows_of(corpus, seen)
         logger.info("%d of %d examples stand in the excluded corpus, and are not scored.", size - len(corpus), size)
         if not len(corpus):
             raise ValueError("Every example is excluded, so there is nothing to score.")
-    scorer.check_fit(pipeline.model.config, corpus)
+    scorer.check_fit(config, corpus)
+    if unknown := corpus_types(corpus) - scorer.model_types(config):
+        logger.warning("The model never finds the data's %s. --map renames or drops types.", type_list(unknown))
     if scorer.name == "tagging" and (nested := count_nested(corpus)):
         logger.warning("%d entities are nested, and %s.", nested, OUTER_LAYER_ONLY)
     given = SegmentationFiles(segmentations) if segmentations else None
     scores = scorer.score(pipeline, scorer.encode(corpus, pipeline.tokenizer, given), corpus, errors)
     if scorer.name == "tagging" and "f1" in scores:
-        scores["raw_f1"] = raw_f1(pipeline, list(typed_texts(corpus)), given)
+        scores["raw_f1"] = raw_f1(pipeline, list(typed_texts(corpus)), scorer.types, given)
     return scores

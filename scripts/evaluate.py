@@ -4,7 +4,14 @@ import argparse
 import json
 from typing import Any
 
-from .input_flags import DATA_HELP, add_corpus_arguments, add_data_argument, add_segmentations_argument, read_options
+from .input_flags import (
+    DATA_HELP,
+    add_corpus_arguments,
+    add_data_argument,
+    add_map_argument,
+    add_segmentations_argument,
+    read_options,
+)
 from .model_flags import add_model_arguments, load_pipeline
 from .training_flags import given, positive
 
@@ -16,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_argument(parser, "--exclude", "leave out the texts of this corpus, such as the train set")
     parser.add_argument("--errors", type=positive(int), metavar="N", help="list the N mistakes that it was surest of")
     add_segmentations_argument(parser)
+    add_map_argument(parser)
     add_corpus_arguments(parser, classes=True)
 
 

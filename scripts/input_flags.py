@@ -46,6 +46,11 @@ def add_corpus_arguments(parser: argparse.ArgumentParser, *, classes: bool = Fal
     add_encoding_argument(group)
 
 
+def add_map_argument(parser: argparse.ArgumentParser) -> None:
+    help = "rename or merge types, as in PERSON=PER GPE=LOC, or drop one, as in MISC="
+    parser.add_argument("--map", nargs="+", action="extend", metavar="OLD=NEW", help=help)
+
+
 def add_task_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", choices=["tagging", "classification", "qa"], help="default: by what the data holds")
 
@@ -64,7 +69,19 @@ def read_options(arguments: argparse.Namespace) -> "ReadOptions":
 
     given: dict[str, Any] = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
     given["tag_names"] = tuple(given["tag_names"].split(",")) if given["tag_names"] else None
+    given["map"] = _new_names(given["map"]) if given["map"] else None
     return ReadOptions(**given)
+
+
+def _new_names(pairs: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = map(str.strip, pair.rpartition("="))
+        if not old:
+            raise ValueError(f"--map takes OLD=NEW, or OLD= to drop a type, but not {pair!r}.")
+        if names.setdefault(old, new) != new:
+            raise ValueError(f"--map gives {old} two names.")
+    return names
 
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from .input_flags import DATA_HELP, add_corpus_arguments, add_task_argument, read_options
+from .input_flags import DATA_HELP, add_corpus_arguments, add_map_argument, add_task_argument, read_options
 
 _TOKENS_SHOWN, _CHARACTERS_SHOWN = 40, 60
 
@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="+", metavar="DATA", help=DATA_HELP)
     parser.add_argument("--format", choices=["text", "json"], default="text")
     add_task_argument(parser)
+    add_map_argument(parser)
     add_corpus_arguments(parser, classes=True)
 
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from .input_flags import add_corpus_arguments, add_data_argument
+from .input_flags import add_corpus_arguments, add_data_argument, add_map_argument
 
 
 def add_training_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def add_supervised_arguments(parser: argparse.ArgumentParser, *, classes: bool =
     parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")
     parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
     parser.add_argument("--card-examples", type=positive(int), metavar="N", help="show N dev examples in the card")
+    add_map_argument(parser)
     add_corpus_arguments(parser, classes=classes)
 
 
