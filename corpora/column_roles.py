@@ -6,12 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from . import field_names
-from .layers import could_be_layer, why_no_entities
+from .layers import NO_TAG, could_be_layer, why_no_entities
 from .reading import Reading
 from .rows import MAX_TITLE_ROWS, Row
 from .tags import BRACKET_TAG, entity_tag, mostly_entity_tags
 
 _CONLL03_NAMES = {4: ["word", "pos", "chunk", "ner"], 5: ["word", "lemma", "pos", "chunk", "ner"]}
+_PREFIXES = tuple("BIMELSU")
 _PLACE = re.compile(r"[A-Za-z_]{0,8}\d[\w.:,-]*", re.ASCII)  # An index or offsets: `3`, `1-2`, `w12`, `0:5`
 
 Table = list[tuple[str, ...]]
@@ -44,7 +45,7 @@ def find_header(sample: list[Row], reading: Reading, has_titles: bool) -> tuple[
             break  # What stands above a header is no data.
         names = [cell for cell in cells if cell[:1].isalpha()]
         has_tags = field_names.matching(names, tag_names) or not reading.needs_tags
-        below = next((cells for _, cells in sample[index + 1 : index + MAX_TITLE_ROWS] if cells), [])
+        below = next((cells for _, cells in sample[index + 1 :] if cells and not cells[0].startswith("#")), [])
         stands_above_tags = len(names) == len(cells) == len(below) > 1 and any(map(entity_tag, below[1:]))
         if (has_tags or (stands_above_tags and len(names) > 2)) and field_names.matching(names, token_names):
             return cells, index + 1
@@ -94,12 +95,33 @@ def choose_columns(body: list[list[str]], names: list[str], reading: Reading, *,
             reading.found[role] = column_name(column, names)
 
     further = None
-    if tag is not None and (tag >= len(table) or could_be_layer(table[tag])):
+    if tag is not None and (chosen[1:] or tag >= len(table) or could_be_layer(table[tag])):
         others = (column for column in range(width) if column not in (token, tag))
         further = [column for column in others if column >= len(table) or could_be_layer(table[column])]
         further = [column for column in chosen[1:] if column is not None] if chosen else further
     document = named(field_names.DOCUMENT_ID, token, tag)
     return Columns(width, token, tag if reading.needs_tags else None, sentence, document, index, further)
+
+
+def prefix_column(body: list[list[str]]) -> int | None:
+    """A column of bare `B`, `I` and `O` whose types stand in the next, as in SUC and in tables of spaCy's tokens."""
+
+    def fits(cells: list[str], column: int) -> bool:
+        prefix, kind = [*cells[column : column + 2], "", ""][:2]
+        return kind in NO_TAG if prefix == "O" else prefix in _PREFIXES and kind not in NO_TAG and not entity_tag(kind)
+
+    for column in range(1, min(map(len, body))):
+        if all(fits(cells, column) for cells in body) and {cells[column] for cells in body} >= {"B", "O"}:
+            return column
+    return None
+
+
+def with_whole_tag(cells: list[str], column: int) -> list[str]:
+    """`B` and `PER` as `B-PER` and `_`, so that the columns keep their numbers."""
+    if len(cells) <= column or cells[column] not in ("O", *_PREFIXES) or cells[0].startswith("# "):
+        return cells
+    tag = "O" if cells[column] == "O" else "-".join(cells[column : column + 2])
+    return [*cells[:column], tag, "_", *cells[column + 2 :]]
 
 
 def column_name(column: int, names: list[str]) -> str:

@@ -11,7 +11,18 @@ TOKENS = (*WORDS, "chars", "char", "characters", "character", "text", "sentence"
 _ENTITY_TAGS = ("nertags", "nertag", "ner", "ne", "tags", "tag", "labels", "label", "bio", "iob", "entity")
 TAGS = (*_ENTITY_TAGS, "upos", "postags", "pos")
 TEXT = ("text", "sentence", "content", "originaltext")
-SPANS = ("entities", "spans", "ents", "entitylist", "label", "labels", "annotations", "ner", "predictions")
+SPANS = (
+    "entities",
+    "spans",
+    "ents",
+    "entitylist",
+    "entitymentions",
+    "label",
+    "labels",
+    "annotations",
+    "ner",
+    "predictions",
+)
 _SENTENCE_NUMBER = ("sentenceidx", "sentenceno", "sentnum", "sentencenum", "sentencenumber", "sentenceindex")
 SENTENCE_ID = ("sentenceid", "sentid", "sentence", "sent", *_SENTENCE_NUMBER)
 DOCUMENT_ID = ("documentid", "docid", "document", "doc")

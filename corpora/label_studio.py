@@ -21,17 +21,34 @@ def reviewed_tasks(records: list[Record], reading: Reading) -> list[Record]:
         if any(task.get("annotations") == [] and "predictions" in task for task in tasks):
             raise reading.error(None, "none of its tasks has an annotation or a prediction.")
         return [(line, _flat(record)) for line, record in records]
-    reviewed, other_kinds = [], set()
+    reviewed, other_kinds, targets = [], set(), set()
     for line, record in records:
         if isinstance(record.get("data"), dict):
             if (regions := _regions(record, field, line, reading)) is None:
                 continue
+            targets |= {str(each["to_name"]) for each in regions if each.get("type") == "labels" and "to_name" in each}
+            if len(targets) > 1:
+                cause = f"has spans over several texts of a task: {', '.join(sorted(targets))}."
+                raise reading.error(line, f"{cause} Export those of one text at a time.")
             other_kinds |= {str(region.get("type", "labels")) for region in regions} - {"labels"}
             record = {**record["data"], field.replace("completions", "annotations"): _spans(regions, line, reading)}
         reviewed.append((line, record))
     if other_kinds and not any(record.get(name) for _, record in reviewed for name in wanted):
         raise reading.error(None, f"has results of the kind {min(other_kinds)!r}, but no `labels` over plain text.")
     return reviewed
+
+
+def label_fields(records: list[Record]) -> list[str]:
+    """CSV and JSON-MIN have a field for each of a project's sets of labels, under a name of the project's choice."""
+    return list(
+        dict.fromkeys(
+            name
+            for _, record in records
+            if "annotation_id" in record
+            for name, value in record.items()
+            if isinstance(value, list) and any(isinstance(span, dict) and "labels" in span for span in value)
+        )
+    )
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import accumulate
 
 from ..configuration.documents import Span
@@ -36,26 +36,39 @@ def why_no_entities(name: str, tags: Iterable[str]) -> str | None:
 
 
 def with_layers(
-    sentences: list[Sentence], columns: dict[str, Column], reading: Reading, *, is_named: bool
+    sentences: list[Sentence],
+    columns: dict[str, Column],
+    reading: Reading,
+    *,
+    is_named: bool,
+    ragged: Container[str] = (),
 ) -> list[Sentence]:
-    """The sentences with those of `columns` that are further layers. `is_named`: a header named their own tags."""
+    """The sentences with those of `columns` that are further layers.
+
+    Args:
+        is_named: Whether a header named their own tags, so that other entities beside those can be left out.
+        ragged: The columns that a row has only where it has a tag for them, which no tagger's output does.
+    """
     if not (columns := {name: column for name, column in columns.items() if column}):
         return sentences
     known = [_spans(sentence.tags) for sentence in sentences]
     is_prefixed = mostly_entity_tags(_marks(sentence.tags for sentence in sentences))
-    left_out = []
-    for name, column in columns.items():
+    is_by_type = _has_column_for_each_type(
+        [[sentence.tags for sentence in sentences], *map(dict.values, columns.values())]
+    )
+    left_out, first, num_own = [], reading.found["tag column"], sum(map(len, known))
+    for position, (name, column) in enumerate(columns.items()):
         spans = {index: _spans(tags) for index, tags in column.items()}
         other = None
         if reading.options.tag_column is None:
             if is_prefixed and not mostly_entity_tags(_marks(column.values())):
                 continue
             other = why_no_entities(name, (tag for tags in column.values() for tag in tags))
-            other = other or _why_no_layer(spans, known)
+            other = other or (None if is_by_type or name in ragged else _why_no_layer(spans, known, num_own))
         if other in ("other entities", "other types") and not is_named:
-            first, index = reading.found["tag column"], min(column)
+            index, every = min(column), ",".join([reading.found["tag column"], *list(columns)[position:]])
             cause = f"columns {first} and {name} both hold tags, and the second gives {other} rather than nested ones."
-            advice = f"Choose with --tag-column {first} or --tag-column {name}, or read both as {first},{name}."
+            advice = f"Choose with --tag-column {first} or --tag-column {name}, or read all as --tag-column {every}."
             raise reading.error(line_of(spans[index][0].start, sentences[index].lines), f"{cause} {advice}")
         if other:
             left_out.append(f"{name} ({other})")
@@ -70,8 +83,17 @@ def with_layers(
     return sentences
 
 
-def _why_no_layer(column: dict[int, list[Span]], known: list[list[Span]]) -> str | None:
-    """A layer's entities lie inside the known ones or around them, and hardly any repeats one."""
+def _has_column_for_each_type(columns: list[Iterable[list[str]]]) -> bool:
+    """As in Wojood. Two such columns could as well be a type and its refinement, in a short file."""
+    types = [{split_tag(entity_tag(tag) or tag)[1] for tag in _marks(column)} for column in columns]
+    return max(map(len, types)) == 1 and len(set().union(*types)) == sum(map(len, types)) > 2
+
+
+def _why_no_layer(column: dict[int, list[Span]], known: list[list[Span]], num_own: int) -> str | None:
+    """A layer's entities lie inside the known ones or around them, and hardly any repeats one.
+
+    `num_own` of the known ones are those of the first column.
+    """
     total = repeated = retyped = nested = 0
     for index, spans in column.items():
         same, places = set(known[index]), {span[:2] for span in known[index]}
@@ -81,12 +103,13 @@ def _why_no_layer(column: dict[int, list[Span]], known: list[list[Span]]) -> str
         nested += _count_nested(spans, known[index])
     if not (num_known := sum(map(len, known))):
         return None
-    # Predictions find about as many entities as there are. An inner layer is far sparser, and may be one slip.
-    if 5 * repeated > total and 5 * total > num_known:
+    # Predictions find about as many entities as there are. An inner layer is far sparser, and may hold a slip or two.
+    is_dense = 5 * total > num_known
+    if is_dense and (2 * repeated >= total or (repeated > 1 and 5 * repeated > total)):
         return "predictions, or a second annotator's tags"
-    if 5 * nested < 4 * total and (5 * total > num_known or total - nested > 2):
+    if 5 * nested < 4 * total and (total - nested > 2 or (is_dense and 2 * nested < total)):
         return "other entities"
-    return "other types" if retyped > 1 and 5 * retyped > 4 * num_known else None
+    return "other types" if retyped > 1 and 5 * retyped > 4 * num_own > 0 else None
 
 
 def _count_nested(spans: list[Span], others: list[Span]) -> int:

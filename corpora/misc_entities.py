@@ -1,4 +1,4 @@
-"""Reads the entities that treebanks keep among the attributes in CoNLL-U's MISC column."""
+"""Reads the entities that treebanks keep among the attributes in CoNLL-U's MISC column, or numbered beside it."""
 
 import re
 from collections import defaultdict
@@ -20,6 +20,7 @@ _KEYS = ("ner", "ne", "name", "nertag", "namedentity", "entity", "enttype")
 _RANGE = re.compile(r"(\d{1,6})-(\d{1,6})")
 _BRACKET = re.compile(r"\(([^()]+)(\))?|(?<![^()])([^()]++)\)")  # CorefUD and GUM: `(e1-person`, `(e2-place)`, `e1)`
 _NUMBERED = re.compile(r"(?<![^-])([^-]+)_(\d++)(?:-|$)")  # NameTag: `ORG_1-LOC_2`
+_PARSEME = re.compile(r"(\d++)(?::([^;]+))?")
 _FIELDS = re.compile(r"^#\s*global\.Entity\s*=\s*([\w-]+)", re.MULTILINE)
 
 
@@ -62,11 +63,12 @@ def entity_keys(attributes: Attributes, choices: list[str]) -> list[str]:
         return field_names.matching(attributes, choices)
 
     def holds_entities(key: str) -> bool:
-        """Elsewhere, `Name=` can be a name's spelling."""
+        """Elsewhere, `Name=` can be a name's spelling, `Gloss=I-go` is no tag, and `NamedEntity=Yes` marks no edges."""
         values = set(attributes[key].values())
-        if any(re.match("[BISU]-", value) for value in values) and mostly_entity_tags(values):
+        first_tag = "[BISU]-" if key in named else "[BSU]-"
+        if any(re.match(first_tag, value) for value in values) and mostly_entity_tags(values):
             return not why_no_entities(key, [*attributes[key].values(), OUTSIDE])
-        return key in named and (key.lower() != "name" or values <= NO_TAG)
+        return key in named and "Yes" not in values and (key.lower() != "name" or values <= NO_TAG)
 
     named = field_names.matching(attributes, _KEYS)
     return list(filter(holds_entities, dict.fromkeys([*named, *attributes])))
@@ -97,6 +99,30 @@ def with_entities(
         entry._replace(document=Document(entry.document.text, list(each)))
         for entry, each in zip(entries, spans, strict=True)
     ]
+
+
+def parseme_column(rows: Iterable[Row], column: int) -> dict[int, str] | None:
+    """The cells by line, if they number entities as PARSEME does: `1:PERSON`, then `1`, and `*` outside."""
+    values = {}
+    for line, cells in rows:
+        if len(cells) > column and cells[column] not in ("*", "_") and not cells[0].startswith("#"):
+            if not all(map(_PARSEME.fullmatch, cells[column].split(";"))):
+                return None
+            values[line] = cells[column]
+    return values if any(":" in value for value in values.values()) else None
+
+
+def with_parseme_spans(entry: Entry, values: dict[int, str], reading: Reading) -> Entry:
+    spans: dict[str, Span] = {}
+    for index, line in enumerate(entry.lines):
+        for number, label in _PARSEME.findall(values.get(line, "")):
+            if not (label or number in spans):
+                raise reading.error(line, f"continues entity {number}, which its sentence has not begun.")
+            span = spans.get(number, Span(index, index, label))
+            if span.end < index:
+                reading.report(line, "discontinuous", f"{span.label} is read as one span, with what lies between")
+            spans[number] = span._replace(end=index + 1)
+    return entry._replace(document=Document(entry.document.text, list(spans.values())))
 
 
 def _tags(entry: Entry, values: dict[int, str]) -> list[str]:

@@ -154,7 +154,9 @@ def _spans(
             stated = surface.strip()
             if reading.options.offsets == "exact" or _is_stale(text, start, end, stated, drift):
                 reading.report(line, "stale text", f"{shown} is stated to read {stated[:40]!r}; the offsets are kept")
-                unrelated += [(line, shown)] * (not _are_related(text, start, end, stated))
+                # Without spaces, offsets that are wrong land on whole words often enough.
+                if _UNSPACED.match(text, start) and not _are_related(text, start, end, stated):
+                    unrelated.append((line, shown))
             elif (moved := _start_of(text, start, end, stated, drift)) is not None:
                 drift, start, end = moved - start, moved, moved + len(stated)
                 reading.report(line, "repaired", f"{stated[:40]!r} is at {start}..{end}, not at {shown}")

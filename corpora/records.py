@@ -3,6 +3,7 @@
 Fields are chosen once for the whole corpus, so that a damaged record cannot pass for one without entities.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import groupby, pairwise
 from typing import Any
@@ -10,10 +11,11 @@ from typing import Any
 from ..configuration.documents import Document
 from . import field_names
 from .annotations import Annotation, is_declined, parse_spans
-from .label_studio import reviewed_tasks
+from .label_studio import label_fields, reviewed_tasks
 from .layers import NO_TAG, could_be_layer, with_layers
 from .offsets import AnnotatedText, located
-from .reading import Entry, Reading, Record, as_object
+from .reading import Entry, Reading, Record
+from .record_forms import plain_records
 from .tags import Sentence, from_tags, paired
 from .text_spans import cuts_word
 from .token_spans import in_given_tokens
@@ -28,6 +30,8 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[En
     options = reading.options
     tokens = _choose_field(records, options.token_column, field_names.TOKENS, lambda value, _: _is_list_of(value, str))
     text = _choose_field(records, options.token_column, field_names.TEXT, lambda value, _: isinstance(value, str))
+    if not (tokens or text or options.token_column):
+        text = _quoted_field(records)
     if (source := tokens or text) is None:
         raise reading.error(records[0][0], f"has no tokens or text among {list(records[0][1])}. See --token-column.")
     reading.found["token column"] = source
@@ -37,6 +41,8 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[En
 
     tag_choice = next(iter(field_names.tag_choices(reading)), None)
     spans = _choose_field(records, tag_choice, field_names.SPANS, lambda value, _: bool(parse_spans(value)))
+    fields = field_names.tag_choices(reading)[1:] if tag_choice else label_fields(records)
+    spans = spans or (None if tag_choice else next(iter(fields), None))
 
     def are_tags(value: Any, record: dict[str, Any]) -> bool:
         """Beside spans, `tags` may well be the document's topics."""
@@ -53,16 +59,14 @@ def read_records(values: Iterable[tuple[int, Any]], reading: Reading) -> list[En
     )
     if spans is None:
         raise reading.error(None, f"has no tags or spans among {list(records[0][1])}. Name them with --tag-column.")
-    reading.found["tag column"] = spans
-    return _numbered(_with_spans(records, tokens, text, spans, reading), records)
+    fields = list(dict.fromkeys([spans, *fields]))
+    reading.found["tag column"] = ",".join(fields)
+    return _numbered(_with_spans(records, tokens, text, fields, reading), records)
 
 
 def _accepted(values: Iterable[tuple[int, Any]], reading: Reading) -> list[Record]:
     records = []
-    for line, record in values:
-        if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):  # spaCy's training pairs
-            record = {"text": record[0], **record[1]}
-        record = as_object(record, line, reading)
+    for line, record in plain_records(values, reading):
         if reading.needs_tags and is_declined(record):
             reading.report(line, "skipped", "the record has no accepted annotation")
         else:
@@ -106,6 +110,18 @@ def _choose_field(
     )
     counts = {name: sum(fits(record.get(name), record) for record in sample) for name in names}
     return max(filter(counts.get, names), key=counts.__getitem__, default=None)
+
+
+def _quoted_field(records: list[Record]) -> str | None:
+    """The field in which the spans' stated texts stand at their offsets, where a project named its fields itself."""
+    counts: Counter[str] = Counter()
+    for record in _sample(records):
+        stated = [span for value in record.values() for span in parse_spans(value) or () if span.surface]
+        for name, text in record.items():
+            if isinstance(text, str):
+                counts[name] += sum(text.startswith(str(span.surface), span.start) for span in stated)
+    best, second = [*counts.most_common(2), ("", 0), ("", 0)][:2]
+    return best[0] if best[1] > second[1] else None
 
 
 def _is_list_of(value: Any, *types: type) -> bool:
@@ -153,13 +169,9 @@ def _tagged(record: dict[str, Any], source: str, field: str, line: int, reading:
 
 
 def _with_spans(
-    records: list[Record], tokens: str | None, text: str | None, field: str, reading: Reading
+    records: list[Record], tokens: str | None, text: str | None, fields: list[str], reading: Reading
 ) -> list[Entry]:
-    fields = [field, *field_names.tag_choices(reading)[1:]]
-    rows = [
-        (line, record, [span for name in fields for span in _annotations(record, name, line, reading)])
-        for line, record in records
-    ]
+    rows = [(line, record, _annotations(record, fields, line, reading)) for line, record in records]
     if text is not None:
         texts = [AnnotatedText(line, _source(record, text, line, reading), spans) for line, record, spans in rows]
         if bad := [entry.line for entry in texts if not isinstance(entry.text, str)]:
@@ -175,12 +187,15 @@ def _with_spans(
     return in_given_tokens(sentences, reading)
 
 
-def _annotations(record: dict[str, Any], field: str, line: int, reading: Reading) -> list[Annotation]:
-    """Tools leave the field out where there are no entities. A record that has its spans in another is refused."""
-    if record.get(field) is None:
-        if others := [name for name in field_names.matching(record, field_names.SPANS) if parse_spans(record[name])]:
-            raise reading.error(line, f"has its spans in {others[0]!r}, where the other records use {field!r}.")
-        return []
-    if (found := parse_spans(record[field])) is None:
-        raise reading.error(line, f"each span needs a start, an end and a label, but found {str(record[field])[:120]}.")
-    return found
+def _annotations(record: dict[str, Any], fields: list[str], line: int, reading: Reading) -> list[Annotation]:
+    """Tools leave a field out where there are no entities. A record that has its spans in another is refused."""
+    values = [record[name] for name in fields if record.get(name) is not None]
+    usual = [] if values else field_names.matching(record, field_names.SPANS)
+    if others := [name for name in usual if parse_spans(record[name])]:
+        raise reading.error(line, f"has its spans in {others[0]!r}, where the other records use {fields[0]!r}.")
+    annotations = []
+    for value in values:
+        if (found := parse_spans(value)) is None:
+            raise reading.error(line, f"each span needs a start, an end and a label, but found {str(value)[:120]}.")
+        annotations += found
+    return annotations

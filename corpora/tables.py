@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from ..configuration.tag_schemes import OUTSIDE
 from . import field_names
-from .column_roles import Columns, choose_columns, column_name, find_header
+from .column_roles import Columns, choose_columns, column_name, find_header, prefix_column, with_whole_tag
 from .layers import NO_TAG, Column, with_layers
 from .reading import Entry, Reading
 from .rows import SAMPLE_LINES, Row, split_on_spaces, unquoted
@@ -19,6 +19,8 @@ from .tags import MAX_LAYERS, Sentence, entity_tag, from_tags, paired
 _DOCUMENT_START = ("-DOCSTART-", "-docstart-", "-Docstart-")
 _DOCUMENT_COMMENT = re.compile(r"#\s*(?:newdoc|begin document|((?:\w+:)?doc(?:ument)?_?id\s*=.*))", re.IGNORECASE)
 _PLAIN_COMMENT = re.compile(r"#+(\s|begin\b|end\b)")
+_MARKUP = re.compile(r"</?([A-Za-z]++)[^<>]*>")  # On a line of its own, as in FiNER and in vertical files
+_DOCUMENT_ELEMENTS, _SENTENCE_ELEMENTS = ("doc", "text", "headline"), ("s", "p", "sentence", "ingress", "body")
 _QUOTATION_MARK = re.compile(r'"(?<![^\t\n]")(?:""")?(?![^\t\n])')  # As a cell: bare, or as spreadsheets write it
 _WORD_OF_TYPE = re.compile(r"(?:[^\W\d_]|[&/()'-])+|\d")
 _MAX_SPACED_TYPES = 50
@@ -75,23 +77,28 @@ def read_table(
     header, first_row = ([], 0) if fixed_names else find_header(sample, reading, has_titles)
     sample = sample[first_row:]
     body = [cells for _, cells in sample if cells and not cells[0].startswith(("#", *_DOCUMENT_START))]
+    body = [cells for cells in body if not (cells[0].startswith("<") and cells[-1].endswith(">"))]
     body = body or [cells for _, cells in sample if cells]
     if not body:
         return []
 
+    rows = chain(sample, rows)
+    if reading.options.tag_column is None and (prefixes := prefix_column(body)) is not None:
+        rows = ((number, with_whole_tag(cells, prefixes)) for number, cells in rows)
+        body = [with_whole_tag(cells, prefixes) for cells in body]
     columns = choose_columns(body, fixed_names or header, reading, has_header=bool(header))
     if columns.tag is None and reading.needs_tags:
         raise reading.error(
             next(line for line, cells in sample if cells), "has one column, where a token and a tag are needed."
         )
-    rows = chain(sample, rows)
     tags = [cells[columns.tag] for cells in body if columns.tag is not None and len(cells) > columns.tag]
     if 2 * sum(len(list_items(tag)) > 1 for tag in tags[:100]) > len(tags[:100]):
         return from_tags(_sentence_rows(rows, columns, reading), reading)
     sentences, further = _token_rows(rows, columns, header, set(tags), reading)
     named = {column_name(column, fixed_names or header): further[column] for column in sorted(further)}
     is_named = bool(field_names.matching([reading.found.get("tag column", "")], field_names.TAGS))
-    return from_tags(with_layers(sentences, named, reading, is_named=is_named), reading)
+    ragged = {name for name, column in zip(named, sorted(further), strict=True) if column >= columns.width}
+    return from_tags(with_layers(sentences, named, reading, is_named=is_named, ragged=ragged), reading)
 
 
 def _token_rows(
@@ -137,6 +144,12 @@ def _token_rows(
         elif cells[0].startswith("#") and is_comment(cells):
             if found := _DOCUMENT_COMMENT.match(" ".join(cells)):  # An id may be repeated above each sentence.
                 document, document_name = document + (not found[1] or found[1] != document_name), found[1]
+        elif cells[0].startswith("<") and width > 1 and (found := _MARKUP.fullmatch(" ".join(cells))):
+            element = found[1].lower()
+            starts_sentence = starts_sentence or element in (*_DOCUMENT_ELEMENTS, *_SENTENCE_ELEMENTS)
+            document += element in _DOCUMENT_ELEMENTS
+            if element not in (*_DOCUMENT_ELEMENTS, *_SENTENCE_ELEMENTS, "g"):  # `<g/>` stands for no space.
+                reading.report(number, "skipped", f"{found[0][:60]!r} has no tag, and is taken for markup")
         elif cells != header:  # Files that were joined repeat their header.
             if not fits(cells) or (tag is not None and not cells[tag]):
                 cause = f"expected {width} columns with a token and a tag, but found {' | '.join(cells)[:80]!r}."

@@ -66,6 +66,10 @@ def from_tags(tagged: Iterable[Sentence], reading: Reading) -> list[Entry]:
         return [Entry(Document(each.tokens, []), each.lines, each.number) for each in sentences]
     layers = [list(_layers(sentence, reading)) for sentence in sentences]
     flat = iter(_flat_entries(list(chain.from_iterable(layers)), reading))
+    if reading.found["scheme"] == PLAIN and (layered := [each[0] for each in layers if each[1:]]):
+        raise reading.error(
+            layered[0].lines[0], "has several layers of tags, which mark no entities. See --tag-column."
+        )
     return [_merged(list(islice(flat, len(its_layers)))) for its_layers in layers]
 
 

@@ -1,4 +1,4 @@
-"""`word/tag` text, and Chinese `chunk/tag` text in which `o` is outside."""
+"""`word/tag` text, WikiNER's `word|pos|tag`, and Chinese `chunk/tag` text in which `o` is outside."""
 
 import re
 from itertools import accumulate
@@ -12,7 +12,7 @@ from ..tags import Sentence, entity_tag, from_tags
 from ..task_detection import task_of_table
 from ..text_spans import is_by_character
 
-_CHUNK = re.compile(r"(.+)/([^/]+)")
+_CHUNK = re.compile(r"(.+)\|[^|]+\|(O|[BI]-[^|]+)|(.+)/([^/]+)")
 
 
 def recognises(source: Source) -> bool:
@@ -23,17 +23,20 @@ def recognises(source: Source) -> bool:
 def read(source: Source, reading: Reading) -> list[Entry]:
     sentences = []
     for number, line in enumerate(source.lines, 1):
-        pieces = split_on_spaces(line)
-        if untagged := [piece for piece in pieces if not _CHUNK.fullmatch(piece)]:
-            raise reading.error(number, f"expected `text/tag`, but found {untagged[0][:80]!r}.")
-        if parts := [piece.rpartition("/") for piece in pieces]:
-            sentences.append(Sentence([text for text, _, _ in parts], [tag for _, _, tag in parts], [number]))
+        if parts := [_text_and_tag(piece, number, reading) for piece in split_on_spaces(line)]:
+            sentences.append(Sentence([text for text, _ in parts], [tag for _, tag in parts], [number]))
     tags = [set(map(entity_tag, sentence.tags)) for sentence in sentences]
     # Among parts of speech, `o` is the rare onomatopoeia.
     has_runs = 2 * sum(OUTSIDE in each for each in tags) > len(tags) and set().union(*tags) <= {OUTSIDE, None}
     if has_runs and is_by_character(sentence.tokens for sentence in sentences):
         return list(map(_by_character, sentences))
     return from_tags(sentences, reading)
+
+
+def _text_and_tag(piece: str, line: int, reading: Reading) -> tuple[str, str]:
+    if not (found := _CHUNK.fullmatch(piece)):
+        raise reading.error(line, f"expected `text/tag`, but found {piece[:80]!r}.")
+    return found[1] or found[3], found[2] or found[4]
 
 
 def _by_character(sentence: Sentence) -> Entry:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .. import field_names
-from ..misc_entities import entity_keys, misc_attributes, with_entities
+from ..misc_entities import entity_keys, misc_attributes, parseme_column, with_entities, with_parseme_spans
 from ..reading import Entry, Reading
 from ..rows import MAX_TITLE_ROWS, Row, csv_rows
 from ..sources import CorpusLayout, Source
@@ -26,10 +26,16 @@ def read(source: Source, reading: Reading) -> list[Entry]:
     rows = (row for row in _rows(source, reading) if not (row[1] and _NOT_A_WORD.fullmatch(row[1][0])))
     choices = field_names.tag_choices(reading)
     is_elsewhere = field_names.matching(set(names) - {"misc"}, choices or ("ner", "ne")) or "misc" not in names
+    untagged = replace(reading, options=replace(reading.options, tag_column=None), needs_tags=False)
+    added = [name for name in names if name not in _COLUMNS] if reading.needs_tags else []
+    for name in field_names.matching(added, choices or [name for name in added if "mwe" not in name]):
+        if values := parseme_column(_rows(source, reading), names.index(name)):
+            entries = read_table(rows, untagged, fixed_names=names)
+            reading.found["tag column"] = name
+            return [with_parseme_spans(entry, values, reading) for entry in entries]
     if reading.needs_tags and not is_elsewhere and not any(re.fullmatch(r"-?\d+", choice) for choice in choices):
         attributes = misc_attributes(_rows(source, reading), names.index("misc"))
         if keys := entity_keys(attributes, choices):
-            untagged = replace(reading, options=replace(reading.options, tag_column=None), needs_tags=False)
             return with_entities(read_table(rows, untagged, fixed_names=names), attributes, keys, source, reading)
     return read_table(rows, reading, fixed_names=names)
 

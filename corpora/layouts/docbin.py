@@ -43,7 +43,9 @@ def _docs(source: Source, reading: Reading) -> list[Any]:
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
     except ImportError as error:
-        raise ImportError(f"A DocBin is read by spaCy ({error}). Install it with: pip install spacy") from error
+        raise ImportError(
+            f"A DocBin is read by spaCy ({error}). Install it with: pip install 'charword[spacy]'"
+        ) from error
     with source.file.open_bytes() as stream:
         content = stream.read(_MAX_BYTES)
     try:

@@ -49,7 +49,7 @@ def read(source: Source, reading: Reading) -> Iterator[Entry]:
     for number, (features, rows) in enumerate(_documents(source, reading)):
         columns = _chosen_columns(features, rows, reading)
         pieces, covered = _pieces(rows, reading)
-        spans = [span for column in columns for span in _spans(rows, covered, column, reading)]
+        spans = [span for column in columns for span in _spans(rows, covered, column, features[column], reading)]
         if any(features[column].layer.upper().endswith(".POS") for column in columns):
             if [span[:2] for span in spans] != list(pairwise(range(len(pieces) + 1))):
                 raise reading.error(None, "does not give each token one part of speech.")
@@ -83,12 +83,17 @@ def _documents(source: Source, reading: Reading) -> list[tuple[list[_Feature], l
 
 
 def _chosen_columns(features: list[_Feature], rows: list[_Row], reading: Reading) -> list[int]:
-    """The built-in layer of named entities, or else the only layer of the project's own."""
+    """The built-in layer of named entities, or else the project's only layer, or its layers that are each a type."""
     names = [f"{each.layer.rpartition('.')[2]}.{each.name}".rstrip(".") for each in features]
     spanning = [column for column, each in enumerate(features) if each.holds_spans]
 
     def labels_of(columns: list[int]) -> list[int]:
-        labelled = [at for at in columns if any(row.cells[at][:1] not in "_*" for row in rows)]
+        labelled = [
+            at
+            for at in columns
+            if features[at].name != "identifier"
+            and any(row.cells[at][:1] not in ("_*" if features[at].name else "_") for row in rows)
+        ]
         return [at for at in columns if features[at].name.lower() in _TYPE_NAMES][:1] or labelled
 
     def called(choice: str) -> list[int]:
@@ -102,7 +107,9 @@ def _chosen_columns(features: list[_Feature], rows: list[_Row], reading: Reading
     choices = [called(choice) for choice in field_names.tag_choices(reading)]
     own = groupby((at for at in spanning if not _BUILT_IN.search(features[at].layer)), lambda at: features[at].layer)
     candidates = [at for _, layer in own for at in labels_of(list(layer))]
-    found = choices or [called("NamedEntity") or candidates]
+    are_types = bool(candidates) and not any(features[at].name for at in candidates)
+    own_choice = [[at] for at in candidates] if are_types else [candidates]
+    found = choices or ([built_in] if (built_in := called("NamedEntity")) else own_choice)
     # A layer that a document does not use is missing from its header.
     if not reading.needs_tags or not spanning or found == [[]] == [choices]:
         return []
@@ -133,7 +140,9 @@ def _pieces(rows: list[_Row], reading: Reading) -> tuple[list[_Row], list[tuple[
     return pieces, covered
 
 
-def _spans(rows: list[_Row], covered: list[tuple[int, int]], column: int, reading: Reading) -> list[Span]:
+def _spans(
+    rows: list[_Row], covered: list[tuple[int, int]], column: int, feature: _Feature, reading: Reading
+) -> list[Span]:
     """`PER[3]` stands on each row of one span, and `|` between the spans that share a row."""
     spans: list[Span] = []
     numbered: dict[tuple[str, str], int] = {}
@@ -143,6 +152,8 @@ def _spans(rows: list[_Row], covered: list[tuple[int, int]], column: int, readin
         if not _CELL.fullmatch(cell):
             raise reading.error(row.line, f"expected a type such as PER or PER[1], but found {cell[:80]!r}.")
         for label, number in _STACKED.findall(cell):
+            if not feature.name:  # A layer without features is itself the type.
+                label = feature.layer.rpartition(".")[2]
             if label == "*":
                 reading.report(row.line, "skipped", f"the span at {row.text[:40]!r} has no label")
             elif (at := numbered.get((label, number))) is not None and start <= spans[at].end:

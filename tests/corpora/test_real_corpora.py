@@ -31,6 +31,16 @@ from charword.training.word_vectors import read_word_vectors
         ("ud_english_ewt/en_ewt-ud-train.conllu.gz", 12544, 204577, {}),
         ("ud_english_ewt/en_ewt-ud-dev.conllu.gz", 2001, 25147, {}),
         ("ud_english_ewt/en_ewt-ud-test.conllu.gz", 2077, 25094, {}),
+        ("ewt_nested/train.conll.gz", 12543, 204609, 9437 + 1271 - 1),  # One entity stands in both layers.
+        ("ewt_nested/dev.conll.gz", 2002, 25150, 1393 + 161),
+        ("ewt_nested/test.conll.gz", 2077, 25097, 1541 + 173),
+        ("tweebank_ner/train.bio.gz", 1639, 24753, 979),
+        ("tweebank_ner/dev.bio.gz", 710, 11759, 425),
+        ("tweebank_ner/test.bio.gz", 1201, 19095, 750),
+        ("wikineural_en/val.conllu.gz", 11590, 267839, 19621),
+        ("wikineural_en/test.conllu.gz", 11597, 267155, 19675),
+        ("uner_chinese_gsd/simplified-train.iob2.gz", 3997, 98616, 6118),
+        ("uner_chinese_gsd/traditional-dev.iob2.gz", 500, 12663, 810),
     ],
 )
 def test_public_corpora_read_with_no_flags(real_data, file, sentences, tokens, entities):
@@ -38,6 +48,17 @@ def test_public_corpora_read_with_no_flags(real_data, file, sentences, tokens, e
     counts = summary["entities"] if isinstance(entities, dict) else sum(summary["entities"].values())
     assert (summary["sentences"], summary["tokens"], counts) == (sentences, tokens, entities)
     assert ("token_form" in summary) == file.startswith("weibo")
+
+
+@pytest.mark.parametrize(
+    ("split", "articles", "tokens", "entities"),
+    [("train", 861, 542784, 37869 + 2546), ("dev", 107, 68504, 4726 + 305), ("test", 107, 64697, 4424 + 249)],
+)
+def test_an_archive_of_articles_with_ragged_layers(real_data, split, articles, tokens, entities):
+    summary = inspect_corpus(real_data / "worldwide_newswire/articles.tar.gz", split=split)
+    repeated = sum("marked twice" in problem["detail"] for problem in summary["problems"])
+    assert (int(summary["files"]), summary["tokens"]) == (articles, tokens)
+    assert sum(summary["entities"].values()) + repeated == entities
 
 
 @pytest.mark.parametrize(

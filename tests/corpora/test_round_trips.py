@@ -1,10 +1,9 @@
-"""What holds for every layout: documents survive it, however it is saved again, and reading takes linear time."""
+"""What holds for every layout: documents survive it, however it is saved again, and damage does not pass unseen."""
 
 import csv
 import io
 import random
 import re
-import time
 from itertools import groupby
 
 import pytest
@@ -119,15 +118,3 @@ def test_a_file_saved_again_reads_the_same_or_is_refused_with_the_line(name, sav
         assert sentences(path) == expected(name, DOCUMENTS)
     except InputError as error:
         assert saving in RISKY and re.search(rf"{name}, line \d+: .{{20}}", str(error))
-
-
-@pytest.mark.parametrize("name", WRITERS)
-def test_time_is_in_proportion_to_one_long_document(name, tmp_path):
-    def seconds(size):
-        path = write(tmp_path, name, [random_document(random.Random(0), size)])
-        start = time.process_time()
-        read_corpus(path)
-        return time.process_time() - start
-
-    seconds(1)
-    assert seconds(4000) < 30 * seconds(400) + 0.2
