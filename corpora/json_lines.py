@@ -31,14 +31,23 @@ def json_records(text: str, name: str) -> Iterator[tuple[int, Any]]:
 
 
 def text_field(line: str, names: tuple[str, ...]) -> tuple[dict[str, Any], str]:
-    """A line of JSON Lines, and its text: the first of the fields `names` that it has."""
+    """A line of JSON Lines, and its text."""
+    record = parsed_line(line)
+    return record, record[text_name(record, names)] or ""
+
+
+def parsed_line(line: str) -> Any:
     try:
-        record = json.loads(line)
+        return json.loads(line)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"is not valid JSON ({error}).") from error
+
+
+def text_name(record: Any, names: tuple[str, ...]) -> str:
+    """The first of the fields `names` that the record has. It holds a string, or null for a missing text."""
     if not isinstance(record, dict):
         raise ValueError("is not a JSON object.")
     found = [name for name in names if name in record] or field_names.matching(record, names)
-    if not found or not isinstance(record[found[0]], str):
+    if not found or not isinstance(record[found[0]], str | None):
         raise ValueError(f"has no string in the field {names[0]!r}; its fields are {list(record)}. See --text-field.")
-    return record, record[found[0]]
+    return found[0]

@@ -63,13 +63,14 @@ class TextFile:
         """The lines without their ends, lazily."""
         return (self.checked(line, number) for number, line in enumerate(self.unchecked_lines(), 1))
 
-    def unchecked_lines(self) -> Iterator[str]:
+    def unchecked_lines(self, limit: int | None = None) -> Iterator[str]:
         """For a caller that can go on after a bad line, and passes each through `checked` itself."""
+        limit = limit or MAX_LINE_CHARACTERS
         with self.open_text() as stream:
-            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+            for number, line in enumerate(iter(partial(stream.readline, limit + 1), ""), 1):
                 line = line.removesuffix("\n")
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(self.name, number, f"is over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+                if len(line) > limit:
+                    raise InputError(self.name, number, f"is over the limit of {limit:,} characters.")
                 yield line.removeprefix("\ufeff") if number == 1 else line
 
     def wrapped_lines(self, width: int) -> Iterator[str]:

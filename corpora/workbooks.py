@@ -4,7 +4,6 @@ import csv
 import re
 import zipfile
 from collections.abc import Iterator
-from datetime import date, time
 from pathlib import Path
 from typing import Any
 
@@ -61,12 +60,8 @@ class Workbook:
         return path, row_lines
 
 
-def _value(cell: Any) -> str | int | float | bool:
-    """Workbooks store whole numbers as floats. Dates, times and errors become text, which any output can hold."""
+def _value(cell: Any) -> Any:
+    """Workbooks store whole numbers as floats. An error becomes its text."""
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() and abs(cell) < _EXACT_INTEGERS else cell
-    if isinstance(cell, (str, int)):
-        return cell
-    return (
-        cell.value if isinstance(cell, CellError) else cell.isoformat() if isinstance(cell, (date, time)) else str(cell)
-    )
+    return cell.value if isinstance(cell, CellError) else cell

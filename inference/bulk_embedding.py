@@ -4,12 +4,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import torch
 from safetensors.numpy import save_file
 
 from ..corpora.reading import ReadOptions
 from ..corpora.text_files import PathOrStream
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
-from .bulk_input import Inputs, Record, file_inputs
+from .bulk_input import file_inputs
+from .bulk_records import Inputs, Record
 from .loading import Location, load
 
 
@@ -21,6 +23,8 @@ def embed_file(
     input_format: str | None = None,
     text_field: str | None = None,
     read_options: ReadOptions | None = None,
+    precision: str = "fp32",
+    device: str | int | torch.device | None = None,
 ) -> int:
     """Write one vector for each word of `source`, as safetensors, and return the number of words.
 
@@ -28,7 +32,9 @@ def embed_file(
     See `tag_file` for the arguments.
     """
     inputs = file_inputs(source, input_format, text_field, read_options or ReadOptions())
-    embedder = model if isinstance(model, EmbeddingPipeline) else load(model, task="feature-extraction")
+    if isinstance(model, EmbeddingPipeline):
+        return embed_to_file(model, inputs, output)
+    embedder = load(model, task="feature-extraction", precision=precision, device=device)
     return embed_to_file(embedder, inputs, output)
 
 
@@ -63,6 +69,6 @@ def embed_to_file(embedder: EmbeddingPipeline, inputs: Inputs, output: Location)
 
 
 def _text(record: Record) -> str | list[str]:
-    if record.is_bad:
-        raise ValueError(f"Line {record.fields['line']} {record.fields['error']}")
+    if record.problem:
+        raise ValueError(record.problem)
     return record.text if isinstance(record.text, str) else list(record.text)

@@ -86,13 +86,14 @@ def _new_names(pairs: list[str]) -> dict[str, str]:
 
 def add_text_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT")
-    parser.add_argument("--input", metavar="FILE", help="without this or a TEXT, standard input is read")
+    parser.add_argument("--input", metavar="FILE|FOLDER", help="without this or a TEXT, standard input is read")
     parser.add_argument(
         "--input-format",
-        choices=["text", "jsonl", "corpus"],
-        help="a text on each line (the default, except for *.jsonl), JSON Lines, or a corpus, whose tokens are kept",
+        choices=["text", "document", "jsonl", "json", "csv", "tsv", "parquet", "xlsx", "corpus"],
+        help="default: what the name says, or else text, which has a text on each line. A document is one text, "
+        "and a corpus keeps its tokens",
     )
-    parser.add_argument("--text-field", metavar="NAME", help="the field of JSON Lines that holds the text")
+    parser.add_argument("--text-field", metavar="NAME", help="the column or JSON field that holds the text")
     add_corpus_arguments(parser)
 
 

@@ -43,7 +43,7 @@ def test_workbooks(tmp_path, monkeypatch):
     book.active.append([7, 0.5, "007", None, True, datetime.date(2020, 1, 2), "#N/A"])
     other = book.create_sheet("Other")
     book.save(path)
-    assert list(table_rows(path)) == [(1, [7, 0.5, "007", "", True, "2020-01-02", "#N/A"])]
+    assert list(table_rows(path)) == [(1, [7, 0.5, "007", "", True, datetime.date(2020, 1, 2), "#N/A"])]
 
     other["B2"] = "x"
     book.save(path)

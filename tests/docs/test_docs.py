@@ -40,6 +40,7 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
     (tmp_path / "reviews").write_text("".join(f"{row['text']}\t{row['label']}\n" for row in toy.reviews(40)))
     (tmp_path / "other-reviews").write_text("".join(f"{row['text']}啊\t{row['label']}\n" for row in toy.reviews(9, 1)))
     (tmp_path / "articles").write_text('{"body": "Anna left"}\n')
+    (tmp_path / "survey").write_text("id,answer\n1,She left Paris.\n")
     (tmp_path / "terms").write_text("北京大学\n")
     (tmp_path / "treebank").write_text(
         "1\tAnna\t_\tPROPN\t_\t_\t_\t_\t_\t_\n2\tleft\t_\tVERB\t_\t_\t_\t_\t_\t_\n\n" * 9
@@ -58,11 +59,12 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
         tmp_path / "reviews": "reviews.tsv train.tsv dev.tsv lcqmc/dev.txt",
         tmp_path / "other-reviews": "test.tsv",
         tmp_path / "articles": "articles.jsonl.gz",
+        tmp_path / "survey": "survey.csv",
         tmp_path / "terms": "clinic-terms.txt",
         tmp_path / "treebank": "ud-train.conllu",
     }
     run_pages(sources, [page for page in PAGES if page != FLAIR_PAGE], hub, tmp_path)
-    assert (tmp_path / "tagging/tagged.jsonl").exists() and "spaces/your-name/people-tagger" in hub.files
+    assert (tmp_path / "files/tagged.jsonl").exists() and "spaces/your-name/people-tagger" in hub.files
     assert (tmp_path / "tagging/people-onnx/model.onnx").exists() == CAN_RUN_ONNX
 
 

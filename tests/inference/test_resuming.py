@@ -40,8 +40,8 @@ def assert_refused(tag, output, *changes, cause):
 
 @pytest.mark.parametrize("content", ['{"text": "the"}', '{"text": "the"}\n', '{"text": "the", "title": "in"', "{"])
 def test_a_file_that_it_did_not_begin_is_refused(tag, source, content, tmp_path):
-    (tmp_path / "mine.json").write_text(content)
-    assert_refused(tag, tmp_path / "mine.json", cause="nothing shows that `charword tag` began it")
+    (tmp_path / "mine.jsonl").write_text(content)
+    assert_refused(tag, tmp_path / "mine.jsonl", cause="nothing shows that `charword tag` began it")
     source.write_text(content)
     assert_refused(tag, source, cause="nothing shows that `charword tag` began it")
 
@@ -68,7 +68,7 @@ def test_the_file_of_a_model_that_is_almost_the_same_is_refused(tag, unfinished,
     [
         (["--precision", "int8"], 'another precision (it was "fp32")'),
         (["--text-field", "title"], "another text field"),
-        (["--format", "conll"], "Only JSON Lines output can be resumed"),
+        (["--format", "conll"], "already exists"),
     ],
 )
 def test_other_options_are_refused(tag, unfinished, changes, cause):

@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 from onnx_runtime import CAN_RUN_ONNX
 
 import charword
+import charword.inference.spacy_component  # An editable install may lack its entry point, which has its own test.
 from charword.scripts.main import main
 
 # These install, log in or run for hours. `test_docs.py` checks the recipes' names.

@@ -1,0 +1,8 @@
+import pytest
+
+import charword
+
+
+@pytest.fixture(scope="session")
+def english():
+    return charword.load("en")
