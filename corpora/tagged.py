@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
+from uuid import uuid4
 
 import pyarrow
 from datasets import Dataset
@@ -44,9 +45,11 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
         raise reading.error(entries[0].lines[0], "the tokens are blank. See --token-column.")
     tokens = list(map(without_surrogates, _without_language(_without_positions(sentences, reading), reading)))
     try:
-        return Dataset(pyarrow.table([tokens, tags, spans, [entry.number for entry in entries]], schema=TAGGED_SCHEMA))
+        table = pyarrow.table([tokens, tags, spans, [entry.number for entry in entries]], schema=TAGGED_SCHEMA)
     except UnicodeEncodeError as error:
         raise reading.error(None, f"has a label that is not valid Unicode: {error.object!a}.") from error
+    # Data in memory is never cached, and hashing it would take most of the time for a folder of short files.
+    return Dataset(table, fingerprint=uuid4().hex)
 
 
 def corpus_documents(corpus: Dataset) -> list[Document]:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import islice, pairwise
-from typing import Any
 
 import regex
 
@@ -15,6 +14,7 @@ from .reading import Entry, Reading
 
 _WITHIN_WORD = regex.compile(r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]{2}", regex.V1)
 _VISIBLE, _LAST_VISIBLE = regex.compile(r"\S"), regex.compile(r"\S", regex.REVERSE)
+_WORDS = unit_splitter("word")
 _CHARACTERS_QUOTED = 40
 _TEXTS_SAMPLED = 1000
 _LINE_BREAK = regex.compile(rf"[\t{NEWLINES}]\s*")
@@ -22,13 +22,13 @@ _LINE_BREAK = regex.compile(rf"[\t{NEWLINES}]\s*")
 
 def in_tokens(entries: list[Entry], reading: Reading) -> list[Entry]:
     """Strings become characters in a Chinese corpus, and in any other words, which are also cut at spans' edges."""
-    by_character, splitter = is_by_character(entry.document.text for entry in entries), unit_splitter("word")
+    by_character = is_by_character(entry.document.text for entry in entries)
 
     def split(document: Document, line: int) -> Document:
         if not isinstance(text := document.text, str):
             return document
         spans, text = [trimmed(text, span, line, reading) for span in document.spans], without_surrogates(text)
-        return Document(list(text), spans) if by_character else _in_words(text, spans, line, splitter, reading)
+        return Document(list(text), spans) if by_character else _in_words(text, spans, line, reading)
 
     return [Entry(split(document, lines[0]), lines, number) for document, lines, number in entries]
 
@@ -47,14 +47,14 @@ def quoted(text: str, start: int, end: int) -> str:
     return repr(text[max(start, 0) : max(min(end, start + _CHARACTERS_QUOTED), 0)])
 
 
-def _in_words(text: str, spans: list[Span], line: int, splitter: Any, reading: Reading) -> Document:
+def _in_words(text: str, spans: list[Span], line: int, reading: Reading) -> Document:
     for start, end, label in spans:
         if cuts_word(text, start, end):
             reading.report(line, "inside a word", f"{label} {quoted(text, start, end)}; the word is split")
     edges = sorted({edge for span in spans for edge in span[:2]})
     pieces = [
         piece
-        for _, (start, end) in splitter.pre_tokenize_str(text)
+        for _, (start, end) in _WORDS.pre_tokenize_str(text)
         for piece in pairwise([start, *edges[bisect_left(edges, start + 1) : bisect_left(edges, end)], end])
     ]
     # A line break within a span is kept as a token, from which a model learns that such entities run over lines.
