@@ -14,7 +14,7 @@ from ..configuration.tag_schemes import marks_entities
 from .members import listed
 from .reading import Reading
 
-_FLAGS = {"layout": "--layout", "token column": "--token-column"}
+_ROLES = ("layout", "token column", "tag column", "text column", "label column")
 _COLUMN_FLAGS = {"tagging": "--tag-column", "classification": "--text-column"}
 
 
@@ -60,13 +60,20 @@ def _kind(task: str, table: pyarrow.Table) -> str:
 
 def _check_read_alike(group: Sequence[Corpus]) -> None:
     """A short file gives the reader little to go by, so one that is read otherwise than its like is in doubt."""
-    firsts: dict[str, Reading] = {}
-    for reading in (corpus.reading for corpus in group):
-        first = firsts.setdefault(PurePath(reading.name).suffix, reading)
-        for role, flag in _FLAGS.items():
-            if (its_own := reading.found.get(role)) != (usual := first.found.get(role)):
-                advice = f"Give {flag}, or if they do differ, name each file by itself"
-                raise reading.error(None, f"has the {role} {its_own}, but {first.name} has {usual}. {advice}.")
+    alike = defaultdict(list)
+    for corpus in group:
+        alike[PurePath(corpus.reading.name).suffix, corpus.task].append(corpus.reading)
+    for readings in alike.values():
+        # The file with the most layers is the measure. Another may have fewer, but not by leaving a column out.
+        usual = max(readings, key=lambda reading: reading.found.get("tag column", "").count(","))
+        for reading in readings:
+            for role in _ROLES:
+                its_own, expected = reading.found.get(role, ""), usual.found.get(role, "")
+                has_fewer_layers = set(its_own.split(",")) < set(expected.split(","))
+                if its_own != expected and (not has_fewer_layers or "columns left out" in reading.found):
+                    cause = f"has the {role} {its_own or 'none'}, but {usual.name} has {expected or 'none'}."
+                    advice = f"Give --{role.replace(' ', '-')}, or if they do differ, name each file by itself."
+                    raise reading.error(None, f"{cause} {advice}")
 
 
 def _distinct_documents(corpora: list[Corpus], tables: list[pyarrow.Table]) -> pyarrow.ChunkedArray:

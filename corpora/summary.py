@@ -97,6 +97,7 @@ def in_brief(summary: dict[str, Any]) -> str:
     how = [summary[name] for name in ("layout", "scheme", "encoding") if name in summary]
     roles = [role for role in ("tag", "text", "pair", "label") if f"{role}_column" in summary]
     how += [f"{role}s from column {summary[f'{role}_column']}" for role in roles]
+    how += [f"{name}: {summary[name]}" for name in ("files", "map") if name in summary]
     sizes = [f"{summary[name]:,} {name}" for name in ("sentences", "tokens", "examples", "contexts") if name in summary]
     counts = summary.get("tags") or summary.get("entities") or summary.get("labels", {})
     listed = [f"{label} {count:,}" for label, count in list(counts.items())[:_LABELS_LISTED]]

@@ -236,3 +236,13 @@ def test_brats_pairs(packed):
 def test_a_pair_that_a_shell_expanded_is_read_once(tmp_path):
     write(tmp_path, {"a.txt": "Anna left.\n", "a.ann": "T1\tPER 0 4\tAnna\n", "visual.conf": "[labels]\n"})
     assert names(sorted(tmp_path.iterdir())) == ["Anna"]
+
+
+def test_a_folders_files_are_read_alike(tmp_path):
+    nested = "Bank B-ORG O\nof I-ORG O\nNorway I-ORG B-LOC\n"
+    write(tmp_path, {"a.conll": "Anna B-PER O\nleft O O\n", "b.conll": nested})
+    assert list(map(len, read_corpus(tmp_path)["spans"])) == [1, 2]
+    write(tmp_path, {"c.conll": "Anna B-PER B-PER\nleft O O\nOslo B-LOC B-LOC\n"})
+    with pytest.raises(InputError, match=r"c\.conll: has the tag column 2, but .*b\.conll has 2,3\. Give --tag-column"):
+        read_corpus(tmp_path)
+    assert len(read_corpus(tmp_path, tag_column=2)) == 3
