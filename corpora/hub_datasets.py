@@ -44,17 +44,19 @@ def hub_dataset(name: str, default_split: str) -> Dataset:
     return _split_of(_load(name, found["id"], found["config"], found["revision"]), name, found["split"], default_split)
 
 
-def is_dataset_folder(folder: Path) -> bool:
-    """One from `save_to_disk`, or a copy of a Hub repository, whose card says which files make which split."""
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").exists() or ((folder / "state.json").exists() and any(folder.glob("*.arrow")))
+
+
+def is_dataset_repository(folder: Path) -> bool:
+    """A copy of one on the Hub, whose card says which files make which split."""
     card = folder / "README.md"
-    has_card = card.is_file() and card.read_bytes().startswith(b"---")
-    return _is_saved(folder) or (has_card and any(folder.rglob("*.parquet")))
+    return card.is_file() and card.read_bytes().startswith(b"---") and any(folder.rglob("*.parquet"))
 
 
 def dataset_in_folder(folder: Path, name: str, split: str, default_split: str, *, in_memory: bool) -> Dataset:
-    loaded = (
-        datasets.load_from_disk(folder, keep_in_memory=in_memory) if _is_saved(folder) else _load(name, str(folder))
-    )
+    is_saved = is_saved_dataset(folder)
+    loaded = datasets.load_from_disk(folder, keep_in_memory=in_memory) if is_saved else _load(name, str(folder))
     return _split_of(loaded, name, split, default_split)
 
 
@@ -63,10 +65,6 @@ def parquet_dataset(path: Path, name: str) -> Dataset:
         return Dataset(pyarrow.parquet.read_table(path, partitioning=None))
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(name, None, f"cannot be read as Parquet ({error}).") from error
-
-
-def _is_saved(folder: Path) -> bool:
-    return (folder / "dataset_dict.json").exists() or ((folder / "state.json").exists() and any(folder.glob("*.arrow")))
 
 
 def _split_of(loaded: Any, name: str, split: str | None, default_split: str) -> Dataset:

@@ -13,7 +13,7 @@ from datasets import Dataset
 
 from . import workbooks
 from .archives import is_archive, unpack
-from .hub_datasets import Data, data_items, dataset_in_folder, hub_dataset, is_dataset_folder
+from .hub_datasets import Data, data_items, dataset_in_folder, hub_dataset, is_dataset_repository, is_saved_dataset
 from .members import (
     check_one_format,
     choose_members,
@@ -86,7 +86,8 @@ class _Finder:
     def _folder(self, folder: Path, name: str, choice: str, *, is_unpacked: bool) -> Iterator[Part]:
         members = folder_members(folder)
         top = folder / common_folder(members)
-        if is_dataset_folder(top):
+        # A card can name files anywhere, so in an archive their own names choose them.
+        if is_saved_dataset(top) or (not is_unpacked and is_dataset_repository(top)):
             dataset = dataset_in_folder(top, name, choice, self.split, in_memory=is_unpacked)
             yield Part(f"{name}:{choice}" if choice else name, dataset)
             return

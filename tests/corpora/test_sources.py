@@ -246,3 +246,10 @@ def test_a_folders_files_are_read_alike(tmp_path):
     with pytest.raises(InputError, match=r"c\.conll: has the tag column 2, but .*b\.conll has 2,3\. Give --tag-column"):
         read_corpus(tmp_path)
     assert len(read_corpus(tmp_path, tag_column=2)) == 3
+
+
+def test_a_card_in_an_archive_leads_nowhere_else(tmp_path):
+    for path, name in (("outside.parquet", "Bo"), ("in/data/train-0.parquet", "Anna")):
+        read_corpus(write(tmp_path, {"a": conll(name)}) / "a").to_parquet(tmp_path / path)
+    card = f"---\nconfigs:\n- config_name: default\n  data_files: {tmp_path / 'outside.parquet'}\n---\n"
+    assert names(shutil.make_archive(tmp_path / "in", "zip", write(tmp_path / "in", {"README.md": card}))) == ["Anna"]
