@@ -62,7 +62,8 @@ def _check_read_alike(group: Sequence[Corpus]) -> None:
     """A short file gives the reader little to go by, so one that is read otherwise than its like is in doubt."""
     alike = defaultdict(list)
     for corpus in group:
-        alike[PurePath(corpus.reading.name).suffix, corpus.task].append(corpus.reading)
+        member = corpus.reading.name.rpartition(":")[2]  # Without its archive or workbook
+        alike[PurePath(member).suffix, corpus.task].append(corpus.reading)
     for readings in alike.values():
         # The file with the most layers is the measure. Another may have fewer, but not by leaving a column out.
         usual = max(readings, key=lambda reading: reading.found.get("tag column", "").count(","))

@@ -111,6 +111,8 @@ class _Finder:
         chosen = [choice] if choice in book.sheets else choose_members(titles, choice, self.split, book.name)
         if not choice:
             _report(book.name, chosen, list(book.sheets))
+            if len(chosen) > 1:
+                logger.info("%d sheets are joined. To read one, give '%s:%s'.", len(chosen), book.name, chosen[0])
         folder = self._scratch_folder()
         for number, title in enumerate(chosen):
             yield Part(f"{book.name}:{title}", *book.save_as_text(title, folder / str(number)))

@@ -53,7 +53,7 @@ class Workbook:
             for row in self.rows(title):
                 cells = [str(value).upper() if isinstance(value, bool) else str(value) for value in row]
                 if is_table:
-                    writer.writerow(cells)
+                    writer.writerow(cells if any(cells) else [])
                 else:
                     file.write(cells[0] + "\r\n")
                 row_lines.append(row_lines[-1] + 1 + len(_LINE_END.findall(",".join(cells))))

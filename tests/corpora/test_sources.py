@@ -253,3 +253,10 @@ def test_a_card_in_an_archive_leads_nowhere_else(tmp_path):
         read_corpus(write(tmp_path, {"a": conll(name)}) / "a").to_parquet(tmp_path / path)
     card = f"---\nconfigs:\n- config_name: default\n  data_files: {tmp_path / 'outside.parquet'}\n---\n"
     assert names(shutil.make_archive(tmp_path / "in", "zip", write(tmp_path / "in", {"README.md": card}))) == ["Anna"]
+
+
+def test_sheets_are_joined_if_they_are_read_alike(tmp_path):
+    sheets = {"May": [[], ["word", "tag"], ["Anna", "B-PER"]], "June": [["word", "tag"], ["Bo", "B-PER"]]}
+    assert names(workbook(tmp_path / "a.xlsx", sheets)) == ["Anna", "Bo"]
+    with pytest.raises(InputError, match=r"a\.xlsx:Legend: has the layout"):
+        read_corpus(workbook(tmp_path / "a.xlsx", {**sheets, "Legend": [["people B-PER"], ["others O"]]}))
