@@ -23,6 +23,10 @@ def table_inputs(source: PathOrStream, suffix: str, field: str | None, encoding:
     titles, text_title = _header(rows, field, name)
     keys = _unique(titles)
 
+    def is_blank_line(cells: list[Any]) -> bool:
+        """A row of empty cells is none, and stays, so that the results line up with the table's rows."""
+        return len(cells) == 1 < len(keys) and not cells[0].strip()
+
     def record(number: int, cells: list[Any]) -> Record:
         if len(keys) == 1 and suffix == ".csv":  # With one column, a comma parts nothing.
             cells = [",".join(cells)]
@@ -36,7 +40,7 @@ def table_inputs(source: PathOrStream, suffix: str, field: str | None, encoding:
         return Record(as_text(text), fields, text_title)
 
     return Inputs(
-        (record(*row) for row in rows),
+        (record(number, cells) for number, cells in rows if not is_blank_line(cells)),
         has_fields=True,
         titles=dict(zip(keys, titles, strict=True)),
         parquet_file=Path(name) if suffix == ".parquet" else None,
@@ -56,7 +60,7 @@ def _header(rows: Rows, field: str | None, name: str) -> tuple[list[str], str]:
         if found := field if field in titles else field_names.first_matching(titles, wanted):
             if has_caption:
                 logger.info("The header of %s is row %d. What stands above it is left out.", name, number)
-            if not field:
+            if not field and found != "text":
                 logger.info("The texts are in the column %r. --text-field names another.", found)
             return titles, found
         if is_wide:

@@ -71,6 +71,11 @@ def test_a_row_with_too_many_cells_spoils_no_other(command, tmp_path):
     assert json.loads(command("tag", "--model", "en", "--input", path)[1])["text"] == "Well, he left Paris"
 
 
+def test_blank_lines_are_skipped_and_empty_rows_kept(tag, tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,text\n\n  \n,\n1,in Paris\n")
+    assert words(tag(path)) == [[], ["Paris"]] and len(pd.read_csv(path)) == 2
+
+
 def test_a_sheet_is_named_after_a_colon(tag, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
         TABLE[1:].to_excel(book, sheet_name="Old", index=False)
