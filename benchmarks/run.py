@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import corpus_rows
 import inference_rows
 import scale_rows
 import segmenter_rows
@@ -26,6 +27,7 @@ GROUPS = {
     "lm-training": training_rows.lm_training,
     "tagger-training": training_rows.tagger_training,
     "scale": scale_rows.scale,
+    "corpora": corpus_rows.corpora,
     "step-cost": training_rows.step_cost,
     "segmenters": segmenter_rows.segmenters,
     "lexicon": segmenter_rows.lexicon,
