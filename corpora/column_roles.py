@@ -13,7 +13,7 @@ from .tags import BRACKET_TAG, entity_tag, mostly_entity_tags
 
 _CONLL03_NAMES = {4: ["word", "pos", "chunk", "ner"], 5: ["word", "lemma", "pos", "chunk", "ner"]}
 _PREFIXES = tuple("BIMELSU")
-_PLACE = re.compile(r"[A-Za-z_]{0,8}\d[\w.:,-]*", re.ASCII)  # An index or offsets: `3`, `1-2`, `w12`, `0:5`
+_PLACE = re.compile(r"[A-Za-z_]{0,8}\d[\w.:,+-]*", re.ASCII)  # An index or offsets: `3`, `1-2`, `w12`, `0:5`
 
 Table = list[tuple[str, ...]]
 """The first rows, by column."""
@@ -142,11 +142,11 @@ def _entity_column(table: Table, token: int | None, names: list[str]) -> int | N
 
 
 def _token_column(table: Table, tag: int | None) -> int:
-    """The first column that holds neither numbers, such as indices and offsets, nor a name that its rows share."""
+    """The first column that holds no tags, no numbers such as indices and offsets, and no name that its rows share."""
 
     def is_no_word(cells: tuple[str, ...]) -> bool:
         is_shared = 2 * sum(first == second for first, second in pairwise(cells)) >= len(cells)
-        return is_shared or all(map(_PLACE.fullmatch, cells))
+        return is_shared or all(map(_PLACE.fullmatch, cells)) or all(map(entity_tag, cells))
 
     others = [column for column in range(len(table)) if column != tag] or [0]
     return min(others, key=lambda column: (is_no_word(table[column]), all(map(str.isdecimal, table[column]))))

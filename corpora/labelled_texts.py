@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import regex
 from datasets import Dataset
 
-from ..tokenization.given_words import spelling
 from ..tokenization.plain_text import without_surrogates
 from . import field_names
 from .annotations import is_declined
 from .reading import Reading, Record, as_object
+from .slips import find_slips, respelt
 
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)(\.0*)?")
 _FRACTION = re.compile(r"[-+]?\d*\.\d+")
@@ -48,20 +48,9 @@ def labelled_dataset(values: list[tuple[int, Any]], reading: Reading) -> Dataset
         columns["document"].append(documents.setdefault(columns["text"][-1], len(documents)))
     if not documents:
         raise reading.error(None, f"has no labels in {label_field!r}. See --label-column.")
-    return Dataset.from_dict({**columns, "label": list(_usual_spellings(columns["label"], lines, reading))})
-
-
-def _usual_spellings(labels: list[str], lines: list[int], reading: Reading) -> Iterator[str]:
-    """A rare `Positive.` beside `positive` is a slip, and no class of its own. `a` and `A` can be two classes."""
-    counts, usual = Counter(labels), {}
-    keys = {label: spelling(label).rstrip(".。") if len(label) > 1 else label for label in counts}
-    for label, _ in reversed(counts.most_common()):
-        usual[keys[label]] = label
-    for label, line in zip(labels, lines, strict=True):
-        is_slip = 2 * counts[label] <= counts[meant := usual[keys[label]]]
-        if is_slip:
-            reading.report(line, "respelt", f"the label {label!r} is read as {meant!r}")
-        yield meant if is_slip else label
+    slips = find_slips(Counter(columns["label"]))
+    labels = [respelt(label, slips, line, reading) for label, line in zip(columns["label"], lines, strict=True)]
+    return Dataset.from_dict({**columns, "label": labels})
 
 
 def _label(record: dict[str, Any], field: str, line: int, reading: Reading) -> str | None:

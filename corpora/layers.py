@@ -105,11 +105,22 @@ def _why_no_layer(column: dict[int, list[Span]], known: list[list[Span]], num_ow
         return None
     # Predictions find about as many entities as there are. An inner layer is far sparser, and may hold a slip or two.
     is_dense = 5 * total > num_known
-    if is_dense and (2 * repeated >= total or (repeated > 1 and 5 * repeated > total)):
+    if (2 * repeated >= total and (is_dense or repeated > 2)) or (is_dense and repeated > 1 and 5 * repeated > total):
         return "predictions, or a second annotator's tags"
-    if 5 * nested < 4 * total and (total - nested > 2 or (is_dense and 2 * nested < total)):
+    if (
+        5 * nested < 4 * total
+        and not _is_outer_layer(column, known)
+        and (total - nested > 2 or (is_dense and 2 * nested < total))
+    ):
         return "other entities"
     return "other types" if retyped > 1 and 5 * retyped > 4 * num_own > 0 else None
+
+
+def _is_outer_layer(column: dict[int, list[Span]], known: list[list[Span]]) -> bool:
+    """Of known entities that are an inner layer. Arguments of predicates hold entities too, but have other types."""
+    types = {span.label for spans in column.values() for span in spans}
+    held = sum(_count_nested(known[index], spans) for index, spans in column.items())
+    return 5 * held >= 4 * sum(map(len, known)) and any(span.label in types for spans in known for span in spans)
 
 
 def _count_nested(spans: list[Span], others: list[Span]) -> int:

@@ -11,7 +11,7 @@ from .layers import NO_TAG, why_no_entities, with_layers
 from .reading import Entry, Reading
 from .rows import Row
 from .sources import Source
-from .tags import Sentence, entity_tag, from_tags, mostly_entity_tags
+from .tags import MAX_LAYERS, Sentence, entity_tag, from_tags, mostly_entity_tags
 
 Attributes = dict[str, dict[int, str]]
 """For each key, its value on each line that has it. A value without a key is under `ner`."""
@@ -78,6 +78,8 @@ def with_entities(
     entries: list[Entry], attributes: Attributes, keys: list[str], source: Source, reading: Reading
 ) -> list[Entry]:
     """`entries` are the file's sentences without any spans."""
+    if len(keys) > MAX_LAYERS:
+        raise reading.error(None, f"has {len(keys)} keys with tags in MISC, over the limit of {MAX_LAYERS}.")
     reading.found |= {"tag column": "ner", "misc key": keys[0]}
     values = attributes[keys[0]]
     if 2 * sum(bool(_NUMBERED.match(value)) and not entity_tag(value) for value in values.values()) > len(values):

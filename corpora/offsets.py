@@ -163,6 +163,9 @@ def _spans(
             else:
                 cause = f"the span {shown} is stated to read {stated[:40]!r}, and cannot be placed."
                 raise reading.error(line, f"{cause} To keep all offsets as they are, give --offsets exact.")
+        if min(start, end) < 0 <= annotation.start:
+            cause = f"the span {annotation.start}..{annotation.end} lies outside its text, or cuts a character"
+            raise reading.error(line, f"{cause}, if the offsets {counting.meaning}. See --offsets.")
         spans.append(trimmed(text, Span(start, end, annotation.label), line, reading))
     return spans
 

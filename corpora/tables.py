@@ -5,7 +5,7 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from ..configuration.tag_schemes import OUTSIDE
 from . import field_names
@@ -74,6 +74,9 @@ def read_table(
 ) -> list[Entry]:
     """`fixed_names` stand in for a header. With `has_titles`, rows above a header may be as wide as the data."""
     sample = list(islice(rows, SAMPLE_LINES))
+    if _is_double_spaced(sample):
+        rows = (row for before, row in pairwise(chain([(0, [])], sample, rows)) if row[1] or not before[1])
+        sample = list(islice(rows, SAMPLE_LINES))
     header, first_row = ([], 0) if fixed_names else find_header(sample, reading, has_titles)
     sample = sample[first_row:]
     body = [cells for _, cells in sample if cells and not cells[0].startswith(("#", *_DOCUMENT_START))]
@@ -99,6 +102,12 @@ def read_table(
     is_named = bool(field_names.matching([reading.found.get("tag column", "")], field_names.TAGS))
     ragged = {name for name, column in zip(named, sorted(further), strict=True) if column >= columns.width}
     return from_tags(with_layers(sentences, named, reading, is_named=is_named, ragged=ragged), reading)
+
+
+def _is_double_spaced(sample: list[Row]) -> bool:
+    """As Python's `csv` writes on Windows, with CR CR LF: an empty row after each, and so three after a sentence."""
+    shape = "".join("x" if cells else " " for _, cells in sample).strip()
+    return "xx" not in shape and "x x" in shape and "x   x" in shape
 
 
 def _token_rows(

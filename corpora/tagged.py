@@ -1,6 +1,7 @@
 """Turns the documents of any layout into the dataset of a tagged corpus, and back."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from uuid import uuid4
@@ -12,6 +13,7 @@ from ..configuration.documents import Document, Span
 from ..configuration.tag_schemes import marks_entities, tags_from_spans
 from ..tokenization.plain_text import without_surrogates
 from .reading import Entry, Reading, line_of
+from .slips import find_slips, respelt
 from .tags import PLAIN, tagged_document
 from .text_spans import in_tokens, is_by_character
 
@@ -39,7 +41,8 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
         spans: list[list[Span]] = [[]] * len(entries)
         tags = [[span.label for span in entry.document.spans] for entry in entries]
     else:
-        spans = [_distinct_spans(entry, reading) for entry in entries]
+        slips = find_slips(Counter(span.label for entry in entries for span in entry.document.spans))
+        spans = [_distinct_spans(entry, slips, reading) for entry in entries]
         tags = [tags_from_spans(outer_layer(each), len(tokens)) for tokens, each in zip(sentences, spans, strict=True)]
     if 2 * sum(all(map(str.isspace, tokens)) for tokens in sentences) > len(sentences):
         raise reading.error(entries[0].lines[0], "the tokens are blank. See --token-column.")
@@ -98,12 +101,14 @@ def _without_language(sentences: list[Sequence[str]], reading: Reading) -> list[
     return [[token[found.end() :] for token in tokens] for tokens in sentences]
 
 
-def _distinct_spans(entry: Entry, reading: Reading) -> list[Span]:
+def _distinct_spans(entry: Entry, slips: dict[str, str], reading: Reading) -> list[Span]:
     """In order, and each before those inside it. Of spans over the same tokens, the corpus's first stays first."""
     tokens = entry.document.text
     spans: dict[Span, None] = {}
     open_ends: list[int] = []  # A heap
     for span in sorted(entry.document.spans, key=lambda span: (span.start, -span.end)):
+        if span.label in slips:
+            span = span._replace(label=respelt(span.label, slips, line_of(max(span.start, 0), entry.lines), reading))
         start, end, label = span
         if not 0 <= start < end <= len(tokens):
             raise reading.error(entry.lines[0], f"the span {start}..{end} lies outside {len(tokens)} tokens.")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..configuration.documents import Document, Span
 from ..configuration.tag_schemes import OUTSIDE, spans_from_tags, split_tag
 from .reading import Entry, Reading, line_of
+from .slips import find_slips, respelt
 
 _PREFIXED = re.compile(r"(?P<prefix>[BIMELSUbimelsu])[-_](?P<type>\S.*)|(?P<type2>\S+)[-_](?P<prefix2>[BI])")
 BRACKET_TAG = re.compile(r"\((?P<type>[A-Za-z_]+)(\*|\*?\))|\*\)?")  # OntoNotes: `(ORG*`, `*`, `*)`, `(GPE)`
@@ -110,6 +111,8 @@ def _flat_entries(sentences: list[Sentence], reading: Reading) -> list[Entry]:
     if spelling and any(spelling.get(tag) != tag for tag in counts):
         cause = "is not O or an entity tag such as B-PER, as the others are"
         sentences = [_renamed(sentence, spelling, reading, cause) for sentence in sentences]
+    if spelling:
+        sentences = _without_slips(sentences, counts, spelling, reading)
     entries = [
         Entry(tagged_document(each.tokens, each.tags, bool(spelling)), each.lines, each.number) for each in sentences
     ]
@@ -130,6 +133,22 @@ def _standard_spelling(counts: Counter[str]) -> dict[str, str] | None:
         return spelling | dict.fromkeys(rest, OUTSIDE)
     most_tokens = 2 * sum(counts[tag] for tag in spelling) > counts.total()
     return spelling if most_tokens or 2 * len(spelling.keys() - is_outside) >= len(counts) else None
+
+
+def _without_slips(
+    sentences: list[Sentence], counts: Counter[str], spelling: dict[str, str], reading: Reading
+) -> list[Sentence]:
+    """Before tags become spans, so that `B-org I-ORG` is one. `counts` are those of the tags as they were written."""
+    types: Counter[str] = Counter()
+    for written, tag in spelling.items():
+        types[tag[2:]] += counts[written] * (tag != OUTSIDE)
+    meant = find_slips(+types)
+    if not (slips := {tag: tag[:2] + meant[tag[2:]] for tag in spelling.values() if tag[2:] in meant}):
+        return sentences
+    return [
+        each._replace(tags=[respelt(tag, slips, line_of(at, each.lines), reading) for at, tag in enumerate(each.tags)])
+        for each in sentences
+    ]
 
 
 def _from_brackets(tags: Iterable[str]) -> Iterator[str]:

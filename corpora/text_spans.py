@@ -12,7 +12,10 @@ from ..tokenization.word_splitting import natural_unit, unit_splitter
 from ..tokenization.wrapping import NEWLINES, unwrap
 from .reading import Entry, Reading
 
-_WITHIN_WORD = regex.compile(r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]{2}", regex.V1)
+_WITHIN_WORD = regex.compile(
+    r"[[\p{L}\p{N}\p{Mn}\p{Mc}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Variation_Selector}]]{2}",
+    regex.V1,
+)
 _VISIBLE, _LAST_VISIBLE = regex.compile(r"\S"), regex.compile(r"\S", regex.REVERSE)
 _WORDS = unit_splitter("word")
 _CHARACTERS_QUOTED = 40

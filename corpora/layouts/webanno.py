@@ -63,7 +63,7 @@ def _documents(source: Source, reading: Reading) -> list[tuple[list[_Feature], l
     """Files that were joined have a header each."""
     documents: list[tuple[list[_Feature], list[_Row]]] = []
     for number, written in enumerate(source.lines, 1):
-        line = "\t".join(map(unquoted, written.rstrip("\t ").split("\t")))
+        line = "\t".join(unquoted(cell.strip(" ") or cell) for cell in written.split("\t")).rstrip("\t ")
         if _FORMAT.match(line):
             documents.append(([], []))
         elif not documents:

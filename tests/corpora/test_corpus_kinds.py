@@ -111,6 +111,24 @@ def test_a_short_file_keeps_an_inner_layer_that_has_a_slip(tmp_path):
         assert inspect_corpus(saved(tmp_path, content))["entities"] == {"LOC": 4, "ORG": 3}
 
 
+def test_the_inner_layer_may_come_first_and_the_words_last(tmp_path):
+    path = saved(tmp_path, "O B-ORG Bank\nB-LOC I-ORG Oslo\nO O in\n" + "O B-LOC Rome\nO O or\nO B-PER Al\n" * 2)
+    assert entities(path) == [("Bank Oslo", "ORG"), ("Oslo", "LOC"), *[("Rome", "LOC"), ("Al", "PER")] * 2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Al B-per\nBo I-PER\n\n" + "Al B-PER\nBo I-PER\n\n" * 2,
+        "\n".join(json.dumps({"text": "Al Bo", "label": [[0, 5, label]]}) for label in ["Per.", "PER", "PER"]),
+    ],
+)
+def test_a_rare_spelling_of_a_type_is_read_as_the_usual_one(content, tmp_path):
+    path = saved(tmp_path, content)
+    assert entities(path) == [("Al Bo", "PER")] * 3
+    assert [(problem["line"], problem["kind"]) for problem in inspect_corpus(path)["problems"]] == [(1, "respelt")]
+
+
 def test_a_column_for_each_type(tmp_path):
     path = saved(tmp_path, "Al B-PER O O\nOslo O B-LOC O\nMay O O B-DATE\n")
     assert entities(path) == [("Al", "PER"), ("Oslo", "LOC"), ("May", "DATE")]

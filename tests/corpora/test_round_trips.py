@@ -101,6 +101,7 @@ HARMLESS = {
 }
 RISKY = {
     "lower case": with_case(str.lower),
+    "CR CR LF": lambda text: text.replace("\n", "\r\r\n"),
     "title rows": lambda text: f"Our corpus, second edition\nExported on Monday\n\n{text}",
     "spaces for tabs": lambda text: text.replace("\t", " "),
     "tabs": as_spreadsheet("\t"),
