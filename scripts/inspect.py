@@ -43,7 +43,8 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
 def _sample(sample: dict[str, Any]) -> str:
     if "tags" in sample:
         words = [word if tag == "O" else f"{word}/{tag}" for word, tag in zip(*sample.values(), strict=True)]
-        return " ".join(words[:_TOKENS_SHOWN]) + " ..." * (len(words) > _TOKENS_SHOWN)
+        shown = (word if word.isprintable() else repr(word)[1:-1] for word in words[:_TOKENS_SHOWN])
+        return " ".join(shown) + " ..." * (len(words) > _TOKENS_SHOWN)
     texts = {name: " / ".join(value["text"]) if name == "answers" else value for name, value in sample.items()}
     return ", ".join(
         f"{name} {text[:_CHARACTERS_SHOWN] + '...' * (len(text) > _CHARACTERS_SHOWN)!r}" for name, text in texts.items()
