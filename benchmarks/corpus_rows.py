@@ -15,7 +15,7 @@ from charword import read_corpus
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/support"))
 from corpus_writers import WRITERS, random_document, write
 
-_SIZES, _SHORT_DOCUMENT = (5_000, 50_000), 10  # In sentences
+SIZES, _SHORT_DOCUMENT = (5_000, 50_000), 10  # In sentences
 
 
 def corpora(bench: Bench) -> None:
@@ -25,11 +25,11 @@ def corpora(bench: Bench) -> None:
             read_corpus(write(bench.folder, name, [random_document(random.Random(0))]))
             for shape in ("short documents", "one document"):
                 costs = []
-                for size in _SIZES:
+                for size in SIZES:
                     length = _SHORT_DOCUMENT if shape == "short documents" else size
                     path = writer.submit(_written, bench.folder, name, size // length, length).result()
                     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as reader:
-                        costs.append("{:.2f} s, {:.0f} MB".format(*reader.submit(_cost, path).result()))
+                        costs.append("{:.2f} s, {:.0f} MB".format(*reader.submit(reading_cost, path).result()))
                 print(f"Reading {name} as {shape}: {'; ten times as much: '.join(costs)}", flush=True)
 
 
@@ -38,7 +38,7 @@ def _written(folder: Path, name: str, count: int, length: int) -> Path:
     return write(folder, name, [random_document(chance, length) for _ in range(count)])
 
 
-def _cost(path: Path) -> tuple[float, float]:
+def reading_cost(path: Path) -> tuple[float, float]:
     """CPU seconds, and the megabytes by which the peak rose."""
     start, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     read_corpus(path)

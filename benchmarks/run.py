@@ -9,6 +9,7 @@ import corpus_rows
 import inference_rows
 import scale_rows
 import segmenter_rows
+import source_rows
 import torch
 import training_rows
 import transformers
@@ -28,6 +29,7 @@ GROUPS = {
     "tagger-training": training_rows.tagger_training,
     "scale": scale_rows.scale,
     "corpora": corpus_rows.corpora,
+    "sources": source_rows.sources,
     "step-cost": training_rows.step_cost,
     "segmenters": segmenter_rows.segmenters,
     "lexicon": segmenter_rows.lexicon,
