@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar
 
-from transformers import PreTrainedConfig
+from transformers import AutoConfig, PreTrainedConfig
 
 from .remote_code import class_reference, export_code, saved_name
 from .saved_format import FORMAT_VERSION, check_format_version
@@ -26,16 +26,25 @@ class _PipelinesByTask(dict[str, Any]):
         return super().__getitem__(TASK_ALIASES.get(task, task))
 
 
+def as_encoder_config(saved: Any) -> Any:
+    """The config of an encoder inside a model, from such a config or its dictionary."""
+    config = AutoConfig.for_model(**{"model_type": "bert", **saved}) if isinstance(saved, dict) else saved
+    config.name_or_path = ""  # It may be a folder on the trainer's machine.
+    return config
+
+
 class CharwordConfig(PreTrainedConfig):
     """
     Args:
-        head: The name of a tagger's head.
+        head: The name of a tagger's head: `"tags"`, or `"nested"` for entities that overlap.
+        span_layers: How many entities the nested head can find over one unit.
         use_crf: Whether a tagger scores whole tag sequences with a CRF.
         crf_scheme: The CRF's own states, `"BIO"` or `"BIOES"`. Labels and logits are BIO either way.
         crf_constrained: Whether the CRF rules out ill-formed sequences, when the labels are BIO.
         marks_in_entities: For each type of entity, the kinds of marks that it may hold, such as `"address"` or
             `"line break"`. Training reads them off its corpus. In raw text, an entity is cut at any other mark.
         splits_sentences: Whether raw text is tagged a sentence at a time. Training on whole documents turns it off.
+        context_tokens: Neighbouring sentences of a document are read together, up to this many tokens. 0 for none.
     """
 
     # The module that defines the family's models, and for each of them the Auto classes that its weights serve.
@@ -48,11 +57,13 @@ class CharwordConfig(PreTrainedConfig):
 
     format_version: int = FORMAT_VERSION
     head: str = "tags"
+    span_layers: int = 1
     use_crf: bool = True
     crf_scheme: str = "BIOES"
     crf_constrained: bool = True
     marks_in_entities: dict[str, list[str]] | None = None
     splits_sentences: bool = True
+    context_tokens: int = 0
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version)

@@ -1,9 +1,11 @@
 """The config of a character language model, and of the tagger on top of it."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from .configuration_base import CharwordConfig
+from transformers import AutoConfig
+
+from .configuration_base import CharwordConfig, as_encoder_config
 
 
 class CharLMConfig(CharwordConfig):
@@ -18,10 +20,12 @@ class CharLMConfig(CharwordConfig):
         lm_dropout: On the states, before the decoders.
         space_token_id: The token that ends every text, as `bos_token_id` begins it.
         freeze_lm: Whether a tagger leaves the language models untrained.
+        pooled_embeddings: Whether each word also gets the mean of its string embeddings over its context.
         word_vocab_size: Rows in the table of static word vectors, of which row 0 is for unknown words. 0 for no table.
         freeze_word_vectors: Whether a tagger leaves that table untrained.
         character_features: `"bilstm"` adds the last states of a small BiLSTM over each word's spelling. `"flair"`
             computes them exactly as Flair does, for converted taggers.
+        encoder_config: That of a BERT-like encoder, whose states a tagger stacks too.
         embedders: The names of further embedders, which a tagger stacks after those.
         tagger_input_size: If set, the stacked features are projected to this size.
         tagger_layers: Layers of the tagger's BiLSTM, which may be 0.
@@ -32,6 +36,7 @@ class CharLMConfig(CharwordConfig):
     """
 
     model_type = "char-lm"
+    sub_configs: ClassVar = {"encoder_config": AutoConfig}
     keys_to_ignore_at_inference: ClassVar = ["probabilities", "hidden_states"]
     modeling_module = "..modeling.modeling_char_lm"
     auto_classes: ClassVar = {
@@ -61,12 +66,14 @@ class CharLMConfig(CharwordConfig):
     space_token_id: int = 3
 
     freeze_lm: bool = True
+    pooled_embeddings: bool = False
     word_vocab_size: int = 0
     word_vector_size: int = 0
     freeze_word_vectors: bool = True
     character_features: str | None = None
     character_embedding_size: int = 25
     character_hidden_size: int = 25
+    encoder_config: Any = None
     embedders: Sequence[str] = ()
     tagger_input_size: int | None = 384
     tagger_hidden_size: int = 256
@@ -75,6 +82,11 @@ class CharLMConfig(CharwordConfig):
     feature_dropout: float = 0.3
     input_dropout: float = 0.2
     output_dropout: float = 0.4
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.encoder_config is not None:
+            self.encoder_config = as_encoder_config(self.encoder_config)
+        super().__post_init__(**kwargs)
 
     @property
     def state_size(self) -> int:
@@ -93,6 +105,7 @@ class CharLMConfig(CharwordConfig):
             "standardisation": self.directions,
             "word_vectors": self.word_vocab_size,
             "character_features": self.character_features,
+            "encoder_states": self.encoder_config is not None,
         }
         return [*(name for name, option in built_in.items() if option), *self.embedders]
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig
 
-from .configuration_base import CharwordConfig
+from .configuration_base import CharwordConfig, as_encoder_config
 
 DEFAULT_SEGMENTERS = ("jieba", "icu", "news")
 _HEADS = ("ForTokenClassification", "ForSequenceClassification", "ForQuestionAnswering")
@@ -35,6 +35,7 @@ class BertWordAlignedConfig(CharwordConfig):
             `"random"` weights attention starts almost even, which pooling leaves as it is.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
+        stock_layers: Whether a tagger has the layers that transformers' own puts before its classifier, as ModernBERT's.
         reads_pairs: Whether a classifier was trained on pairs of texts, where that is known.
         has_unanswerable: Whether the model learnt that a question can have no answer, which it may then give.
     """
@@ -72,14 +73,13 @@ class BertWordAlignedConfig(CharwordConfig):
     word_places: bool = True
     use_relu: bool = False
     dropout: float = 0.1
+    stock_layers: bool = False
     reads_pairs: bool | None = None
     has_unanswerable: bool = False
     initializer_range: float = 0.02
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.encoder_config is None or isinstance(self.encoder_config, dict):
-            self.encoder_config = AutoConfig.for_model(**{"model_type": "bert", **(self.encoder_config or {})})
-        self.encoder_config.name_or_path = ""  # It may be a folder on the trainer's machine.
+        self.encoder_config = as_encoder_config(self.encoder_config or {})
         super().__post_init__(**kwargs)
 
     @property

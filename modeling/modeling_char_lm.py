@@ -17,9 +17,10 @@ from .heads.all_heads import Head
 from .heads.head import TaggerOutput
 from .lstm import BiLSTM, SharedDropout
 from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
-from .ragged import attended_tokens, length_mask, take
+from .ragged import attended_tokens, length_mask, packed_places, take, take_flat
 from .readings import Readings
 from .recurrent_lm import LSTMState, RecurrentLM
+from .sentences import Sentences, unit_sentences
 from .units import Units
 
 
@@ -60,6 +61,7 @@ class CharLMCausalOutput(ModelOutput):
 class CharLMPreTrainedModel(CharwordPreTrainedModel):
     config_class = CharLMConfig
     base_model_prefix = "char_lm"
+    _supports_sdpa = True  # For a stacked encoder
     batch_tokens = 16384
     training_tokens = 32768
 
@@ -67,6 +69,8 @@ class CharLMPreTrainedModel(CharwordPreTrainedModel):
         super().__init__(config)
         if not config.with_whitespace:  # As in Chinese, where every token has a vector. Larger copies leave the cache.
             self.batch_tokens //= 2
+        if config.encoder_config is not None:
+            self.batch_tokens = self.training_tokens = self.batch_tokens // 4
 
     @torch.no_grad()
     def _init_weights(self, module: Any) -> None:
@@ -97,10 +101,11 @@ class CharLMModel(CharLMPreTrainedModel):
         attention_mask: Tensor | None = None,
         token_roles: Tensor | None = None,
         word_vector_ids: Tensor | None = None,
+        encoder_pieces: Tensor | None = None,
         output_hidden_states: bool | None = None,
         **unsupported: Any,
     ) -> CharLMOutput:
-        """`word_vector_ids` are read by the tagger alone, and accepted so that a tokenizer's output can be passed."""
+        """It accepts the fields that only a tagger reads, so that a tokenizer's output can be passed whole."""
         _refuse(unsupported)
         readings = self._readings(input_ids, attention_mask)
         outputs = [
@@ -212,7 +217,7 @@ class CharLMForCausalLM(CharLMPreTrainedModel, GenerationMixin):
 
 
 class CharLMForTokenClassification(CharLMPreTrainedModel):
-    """A BiLSTM-CRF over contextual string embeddings, static word vectors and character features, or any of them."""
+    """A BiLSTM-CRF over any mix of string embeddings, word vectors, character features and an encoder's states."""
 
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__(config)
@@ -254,6 +259,7 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
         token_roles: Tensor | None = None,
         word_vector_ids: Tensor | None = None,
         labels: Tensor | None = None,
+        encoder_pieces: Tensor | None = None,
         lm_vectors: Tensor | None = None,
         output_probabilities: bool = False,
         output_spans: bool = False,
@@ -266,35 +272,50 @@ class CharLMForTokenClassification(CharLMPreTrainedModel):
             token_roles: [batch, tokens], from the tokenizer.
             word_vector_ids: [batch, tokens], from the tokenizer of a model with static word vectors.
             labels: [batch, tokens], on each word's first token, with -100 elsewhere.
+            encoder_pieces: [batch, tokens, slots], from the tokenizer of a model with an encoder.
             lm_vectors: [batch, units, size], what `char_lm.embed` gives for these inputs, if it is already known.
             loss_only: Skips the decoding, which a training step does not need.
             output_hidden_states: Adds each token's unit's stacked features, their projection and each BiLSTM's states.
         """
         _refuse(unsupported)
-        if token_roles is None or (self.config.word_vocab_size and word_vector_ids is None):
+        optional = (self.config.word_vocab_size, word_vector_ids), (self.config.encoder_config, encoder_pieces)
+        if token_roles is None or any(is_needed and field is None for is_needed, field in optional):
             raise ValueError("The tagger needs all the fields that its `CharLMTokenizer` gives.")
         units = Units.from_roles(token_roles)
         inputs = {"input_ids": input_ids, "attention_mask": attention_mask, "word_vector_ids": word_vector_ids}
+        inputs["encoder_pieces"] = encoder_pieces
         if lm_vectors is not None:
             inputs["lm_vectors"] = lm_vectors if torch.is_grad_enabled() else lm_vectors.clone()
         elif self.config.directions:
-            inputs["lm_vectors"] = self.char_lm.embed(input_ids, attention_mask, token_roles)
+            inputs["lm_vectors"] = self._lm_vectors(input_ids, attention_mask, units)
         features = [self.get_submodule(name)(inputs, units) for name in self.config.embedder_names]
 
         states = [self.feature_dropout(torch.cat(features, 2) if features[1:] else features[0])]  # [batch, units, size]
         if self.projection is not None:
             states.append(self.input_dropout(self.projection(states[-1])))
+        sentences = unit_sentences(units, bool(self.config.context_tokens))
         for layer in self.layers:
-            states.append(self.output_dropout(layer(states[-1], units.counts)))
+            states.append(sentences.join(self.output_dropout(layer(sentences.split(states[-1]), sentences.lengths))))
         wanted = {"output_probabilities": output_probabilities, "output_spans": output_spans, "loss_only": loss_only}
         tagged = self.head(states[-1], units, labels, **wanted)
         if not self.wants_hidden_states(output_hidden_states):
             return tagged
         return TaggerOutput(**tagged, hidden_states=tuple(take(layer, units.of_tokens) for layer in states))
 
+    def _lm_vectors(self, input_ids: Tensor, attention_mask: Tensor | None, units: Units) -> Tensor:
+        """The LMs read each sentence by itself, as they did when their vectors were cached."""
+        if not self.config.context_tokens:
+            return self.char_lm.embed(input_ids, attention_mask, units.roles)
+        mask = attended_tokens(input_ids, attention_mask)
+        sentences = Sentences(mask & ((input_ids == self.config.bos_token_id) | (mask.long().cumsum(1) == 1)), mask)
+        roles = sentences.split(units.roles) * sentences.mask
+        vectors = self.char_lm.embed(sentences.split(input_ids), sentences.mask, roles)
+        in_order, _ = packed_places(Units.from_roles(roles).mask)
+        return take_flat(vectors, functional.pad(in_order, (0, 1))[packed_places(units.mask)[1]])
+
     def new_layers(self) -> list[str]:
-        is_frozen = self.config.freeze_word_vectors
-        return [name for name in super().new_layers() if not (name == "word_vectors" and is_frozen)]
+        pretrained = ("encoder_states", "word_vectors" if self.config.freeze_word_vectors else "")
+        return [name for name in super().new_layers() if name not in pretrained]
 
 
 def _mean_loss(scores: Iterable[Tensor], labels: Tensor, readings: Readings) -> Tensor:

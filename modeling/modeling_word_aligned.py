@@ -5,13 +5,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel, initialization
+from transformers import initialization
 from transformers.modeling_outputs import BaseModelOutput, QuestionAnsweringModelOutput, SequenceClassifierOutput
 from transformers.utils import can_return_tuple
 
 from ..configuration.configuration_word_aligned import BertWordAlignedConfig, source_name
 from ..configuration.saved_format import RULED_OUT_LOGIT, TokenRole
 from .crf import CRF
+from .encoders import new_encoder, new_stock_layers, pretrained_encoder
 from .heads.all_heads import Head
 from .heads.head import TaggerOutput
 from .modeling_base import CharwordPreTrainedModel, in_chosen_precision
@@ -37,17 +38,11 @@ class BertWordAlignedPreTrainedModel(CharwordPreTrainedModel):
             ...     "google-bert/bert-base-chinese", id2label={0: "O", 1: "B-LOC", 2: "I-LOC"}, num_word_heads=2
             ... )
         """
-        pretrained, report = AutoModel.from_pretrained(
-            encoder, dtype=torch.float32, trust_remote_code=False, use_kernels=False, output_loading_info=True
-        )
-        if pretrained.config.is_encoder_decoder or isinstance(pretrained, CharwordPreTrainedModel):
-            raise ValueError(f"{encoder} is a {type(pretrained).__name__}, not a plain BERT-like encoder.")
-        if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
-            raise ValueError(f"{encoder} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
+        pretrained = pretrained_encoder(encoder)
         if "segmenters" in options:
             options["segmenters"] = list(map(source_name, options["segmenters"]))
         model = cls(BertWordAlignedConfig.from_options(encoder_config=pretrained.config, **options))
-        model.base_model.encoder = _without_pooler(pretrained)
+        model.base_model.encoder = pretrained
         return model.eval()
 
     def new_layers(self) -> list[str]:
@@ -75,7 +70,7 @@ class BertWordAlignedModel(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         config.check_options()
-        self.encoder = _without_pooler(AutoModel.from_config(config.encoder_config, trust_remote_code=False))
+        self.encoder = new_encoder(config.encoder_config)
         self.word_places = (
             WordPlaces(len(config.segmenters), self.get_input_embeddings().embedding_dim)
             if config.segmenters and config.word_places
@@ -143,6 +138,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
     def __init__(self, config: BertWordAlignedConfig) -> None:
         super().__init__(config)
         self.word_aligned = BertWordAlignedModel(config)
+        self.stock_layers = new_stock_layers(config.encoder_config) if config.stock_layers else nn.Sequential()
         self.dropout = nn.Dropout(config.dropout)
         self.head = Head.named(config.head)(config, config.hidden_size)
         self.post_init()
@@ -175,7 +171,7 @@ class BertWordAlignedForTokenClassification(BertWordAlignedPreTrainedModel):
         if token_roles is None:
             token_roles = attended_tokens(states, attention_mask).long() * TokenRole.WORD
         units = Units.from_roles(token_roles)
-        features = self.dropout(take(states, units.first_tokens))
+        features = self.dropout(self.stock_layers(take(states, units.first_tokens)))
         tagged = self.head(
             features,
             units,
@@ -251,9 +247,3 @@ class BertWordAlignedForQuestionAnswering(BertWordAlignedPreTrainedModel):
         starts, ends = self.qa_outputs(self.dropout(states)).masked_fill(is_padding, RULED_OUT_LOGIT).unbind(2)
         loss = self.loss_function(starts, ends, start_positions, end_positions)
         return QuestionAnsweringModelOutput(loss, starts, ends, encoded.hidden_states, encoded.attentions)
-
-
-def _without_pooler(encoder: PreTrainedModel) -> PreTrainedModel:
-    if hasattr(encoder, "pooler"):  # It is never read, and weights without gradients stall distributed training.
-        encoder.pooler = None
-    return encoder

@@ -11,9 +11,9 @@ class NamedPart(nn.Module):
     by_name: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        if name is None:
+        if NamedPart in cls.__bases__:
             cls.by_name = {}
-        else:
+        elif name:
             cls.by_name[name] = cls
 
     @classmethod

@@ -36,8 +36,12 @@ def true_positions(mask: Tensor) -> tuple[Tensor, Tensor]:
 def take(values: Tensor, positions: Tensor) -> Tensor:
     """From `values` [batch, length, ...], each row's own `positions` [batch, n], as [batch, n, ...]."""
     row_starts = torch.arange(values.shape[0], device=values.device)[:, None] * values.shape[1]
-    taken = values.flatten(0, 1).index_select(0, (row_starts + positions).flatten())
-    return taken.view(*positions.shape, *values.shape[2:])
+    return take_flat(values, row_starts + positions)
+
+
+def take_flat(values: Tensor, places: Tensor) -> Tensor:
+    """The same, for `places` of any shape that count through all the rows."""
+    return values.flatten(0, 1).index_select(0, places.flatten()).view(*places.shape, *values.shape[2:])
 
 
 def mirrored(positions: Tensor, lengths: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable
+from heapq import heapify, heappop, heappush
 from typing import Any
 from zlib import crc32
 
@@ -18,16 +19,23 @@ _MAX_TEXTS_SHOWN = 50
 
 
 def highlighted(text: str, entities: Iterable[Entity], template: str, escape: Callable[[str], str] = str) -> str:
-    parts, position = [], 0
-    for entity in sorted(entities, key=lambda entity: (entity["start"], -entity["end"])):
-        if entity["start"] < position:  # It lies in another.
-            continue
-        label = entity["entity_group" if "entity_group" in entity else "entity"]
-        hue = crc32(label.encode()) * 47 % 360
-        marked = template.format(word=escape(entity["word"]), label=escape(label), score=entity["score"], hue=hue)
-        parts += [escape(text[position : entity["start"]]), marked]
-        position = entity["end"]
-    return "".join(parts) + escape(text[position:])
+    """An entity in another is marked within it. One that crosses another's end is marked in two parts."""
+    waiting = [(entity["start"], -entity["end"], order, entity) for order, entity in enumerate(entities)]
+    heapify(waiting)
+
+    def marked(position: int, limit: int) -> str:
+        parts = []
+        while waiting and waiting[0][0] < limit:
+            start, negative_end, order, entity = heappop(waiting)
+            if -negative_end > limit:
+                heappush(waiting, (limit, negative_end, order, entity))
+            label, end = entity["entity_group" if "entity_group" in entity else "entity"], min(-negative_end, limit)
+            fields = {"label": escape(label), "score": entity["score"], "hue": crc32(label.encode()) * 47 % 360}
+            parts += [escape(text[position:start]), template.format(word=marked(start, end), **fields)]
+            position = end
+        return "".join(parts) + escape(text[position:limit])
+
+    return marked(0, len(text))
 
 
 class _Displayed(list[Any]):

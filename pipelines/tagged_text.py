@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..configuration.documents import Document, Span
+from ..configuration.documents import Document, Span, in_layers
 from ..configuration.tag_schemes import OUTSIDE, tags_from_spans
 from ..tokenization.marks import ADDRESS, Mark
 from ..tokenization.plain_text import Text
@@ -88,8 +88,4 @@ class TaggedText(NamedTuple):
         if not self.has_entities:
             labels = {span.start: span.label for span in spans}
             return [labels.get(place, OUTSIDE) for place in range(count)]
-        outer: list[Span] = []
-        for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-            if not outer or span.start >= outer[-1].end:
-                outer.append(span)
-        return tags_from_spans(outer, count)
+        return tags_from_spans(next(iter(in_layers(spans)), []), count)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, tee
 from typing import Any, ClassVar
 
@@ -16,10 +16,11 @@ from ..tokenization.given_words import with_segmentations
 from ..tokenization.layout import Layout
 from ..tokenization.marks import ORNAMENTS
 from ..tokenization.plain_text import Text
+from .context import in_one_row, neighbours, shared_out
 from .highlighting import Entities, TaggedTexts
 from .tagged_text import TaggedText
 from .unit_pipeline import UnitPipeline, checked_text
-from .windows import EncodedWindow
+from .windows import EncodedWindow, in_documents
 
 
 class TaggingPipeline(UnitPipeline):
@@ -45,9 +46,29 @@ class TaggingPipeline(UnitPipeline):
             raise TypeError("Expected an iterable of texts, not one string.")
         return map(TaggedText.document, self.run(texts, segmentations, is_split_into_words=is_split_into_words))
 
-    def tag_words(self, sentences: Iterable[Sequence[str]]) -> Iterator[list[str]]:
-        """One tag for each word of each pre-split sentence, with entities in well-formed BIO."""
-        return map(TaggedText.word_tags, self.run(sentences, is_split_into_words=True))
+    def tag_words(
+        self, sentences: Iterable[Sequence[str]], documents: Iterable[Hashable] | None = None
+    ) -> Iterator[list[str]]:
+        """One tag for each word of each pre-split sentence, with entities in well-formed BIO.
+
+        Args:
+            documents: That of each sentence, such as its number. Neighbours from one document are each other's context.
+        """
+        return map(TaggedText.word_tags, self.run(sentences, is_split_into_words=True, documents=documents))
+
+    def run_windows(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[tuple[EncodedWindow, Any]]:
+        if not (limit := self.model.config.context_tokens):
+            yield from super().run_windows(windows, **batching)
+            return
+        runs: deque[list[EncodedWindow]] = deque()
+
+        def rows() -> Iterator[EncodedWindow]:
+            for run in neighbours(windows, min(limit, batching.get("max_length") or limit)):
+                runs.append(run)
+                yield run[0]._replace(inputs=in_one_row([each.inputs for each in run], self.tokenizer))
+
+        for _, found in super().run_windows(rows(), **batching):
+            yield from zip(run := runs.popleft(), shared_out(found, run), strict=True)
 
     def _forward(self, batch: dict[str, Tensor], model: Any) -> list[FoundSpans]:
         return model(**batch, output_spans=True, return_dict=True).found
@@ -62,21 +83,29 @@ class TaggingPipeline(UnitPipeline):
         visible = held if marks_entities(config.labels) else ORNAMENTS
         return Layout.of(text, visible, in_sentences=config.splits_sentences)
 
-    def run(self, inputs: Iterable[Text | Layout], segmentations: Any = None, **options: Any) -> Iterator[TaggedText]:
-        """Raw texts are laid out, and the lines of them all are batched together."""
+    def run(
+        self, inputs: Iterable[Text | Layout], segmentations: Any = None, documents: Any = None, **options: Any
+    ) -> Iterator[TaggedText]:
+        """Raw texts are laid out, and the lines of them all are batched together. Each text is a document."""
         preprocess, batching, _ = self._sanitize_parameters(**options)
+        batching["max_length"] = preprocess.get("max_length")
         if preprocess.get("is_split_into_words"):
-            yield from super().run(inputs, segmentations, **options)
+            windows = self.preprocess(inputs, segmentations=segmentations, **preprocess)
+            yield from self.results(windows if documents is None else in_documents(windows, documents), **batching)
             return
         layouts: deque[Layout] = deque()
+        numbers: deque[int] = deque()  # Of the text that each line comes from
 
         def lines() -> Iterator[Any]:
-            for text, given in with_segmentations(inputs, segmentations):
+            for number, (text, given) in enumerate(with_segmentations(inputs, segmentations)):
                 layouts.append(layout := text if isinstance(text, Layout) else self.layout(checked_text(text, False)))
-                yield from layout.lines(given)
+                for line in layout.lines(given):
+                    numbers.append(number)
+                    yield line
 
         texts, words = tee(lines())
         windows = self.preprocess((line for line, _ in texts), segmentations=(each for _, each in words), **preprocess)
+        windows = in_documents(windows, iter(numbers.popleft, None))
         for first in (parts := self.result_parts(windows, **batching)):
             layout = layouts.popleft()
             tagged = self._joined(layout.original, [start for start, _ in layout.line_spans], chain([first], parts))

@@ -1,6 +1,6 @@
 """Cuts texts and pairs of any length into overlapping windows that a model can read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from math import ceil
 from typing import Any, NamedTuple
@@ -62,6 +62,8 @@ class EncodedWindow(NamedTuple):
     spans: np.ndarray
     """[results, 2], the items of the whole text that each result covers."""
     is_last: bool
+    follows: bool = False
+    """Whether it comes from the same document as the window before, and so may be read with it."""
 
     @property
     def window(self) -> Window:
@@ -168,6 +170,15 @@ def without_repeats(windows: Iterable[EncodedWindow]) -> Iterator[EncodedWindow]
             else:  # No unit begins there, so the model need not read it.
                 held = held._replace(is_last=following.is_last)
         yield held
+
+
+def in_documents(windows: Iterable[EncodedWindow], documents: Iterable[Hashable]) -> Iterator[EncodedWindow]:
+    """Marks which windows follow one of their own document. `documents` has that of each text."""
+    documents, previous = iter(documents), object()
+    for window in windows:
+        if window.window.start == 0:
+            window = window._replace(follows=previous == (previous := next(documents)))
+        yield window
 
 
 def _only(encoded: EncodedWindow, kept: np.ndarray) -> EncodedWindow:

@@ -46,10 +46,12 @@ class OffsetEncoding:
         self._encoding = encoding
         is_special = encoding.special_tokens_mask
         self.records = np.zeros(len(is_special), _TOKEN)
+        self.tokens_of_text = self.symbols = slice(0)
         if count := is_special.count(0):
             first = is_special.index(0)
             symbol, _ = encoding.token_to_chars(first) or (0, 0)  # Past 0 in an overflow window
-            self.records[first : first + count] = table[symbol : symbol + count]
+            self.tokens_of_text, self.symbols = slice(first, first + count), slice(symbol, symbol + count)
+            self.records[self.tokens_of_text] = table[self.symbols]
             if (roles := self.records["role"])[first] != TokenRole.GAP:  # A window may begin inside a word.
                 roles[first] = TokenRole.WORD
 

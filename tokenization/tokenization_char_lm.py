@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from tokenizers import Tokenizer, decoders, models, processors
 from transformers import BatchEncoding
 
+from .encoder_pieces import SLOTS, EncoderPieces
 from .offset_encoding import OffsetEncoding, token_tables
 from .plain_text import Text
 from .spelling import Speller
@@ -27,6 +28,7 @@ class CharLMTokenizer(CharwordTokenizer):
         strokes: Each character's strokes. Characters are then spelt in strokes, with a space between them.
         words: The rows of a tagger's static vectors, from row 1. The tokenizer then adds `word_vector_ids` [tokens].
         word_classes: Instead of `words`, a Chinese character's row is its place in jieba's word, and that word's class.
+        encoder: A stacked encoder's `tokenizer`, as JSON, and its `unknown_id`. Adds `encoder_pieces` [tokens, slots].
     """
 
     vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "tables_file": "tokenizer_tables.json"}
@@ -39,10 +41,14 @@ class CharLMTokenizer(CharwordTokenizer):
         strokes: Mapping[str, str] | None = None,
         words: Iterable[str] = (),
         word_classes: bool = False,
+        encoder: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self.speller = Speller(unit, normalize=normalize, strokes=strokes, words=list(words), word_classes=word_classes)
         self.field_padding = {"token_roles": 0, "word_vector_ids": 0} if self.speller.words else {"token_roles": 0}
+        self._encoder = encoder
+        self.pieces = EncoderPieces(Tokenizer.from_str(encoder["tokenizer"]), encoder["unknown_id"]) if encoder else None
+        self.field_padding |= {"encoder_pieces": [0] * SLOTS} if encoder else {}
         kwargs["model_input_names"] = ["input_ids", "attention_mask", *self.field_padding]
         super().__init__(unit=unit, normalize=normalize, word_classes=word_classes, **kwargs)
 
@@ -60,7 +66,7 @@ class CharLMTokenizer(CharwordTokenizer):
         return cls(tokenizer_object=backend, **options)
 
     def extended(self, *, symbols: Iterable[str] = (), **features: Any) -> "CharLMTokenizer":
-        """A copy with more `symbols` after the present ones. It has only the `words` or `word_classes` given."""
+        """A copy with more `symbols` after the present ones. It has only the `features` given, such as `words`."""
         spelling = {"unit": self.unit, "normalize": self.speller.normalize, "strokes": self.speller.strokes}
         return self.from_symbols([*self.symbols, *symbols], newline=self.bos_token, **spelling, **features)
 
@@ -90,6 +96,10 @@ class CharLMTokenizer(CharwordTokenizer):
         batch["token_roles"] = [row.records["role"].tolist() for row in rows]
         if self.speller.words:
             batch["word_vector_ids"] = [row.records["vector_id"].tolist() for row in rows]
+        if self.pieces:
+            pieces = [self.pieces.table(text, units, len(separator)) for (text,), units in zip(samples, texts, strict=True)]
+            placed = zip(rows, text_of_row, strict=True)
+            batch["encoder_pieces"] = [self.pieces.of_row(row, pieces[text]).tolist() for row, text in placed]
         if options.get("return_offsets_mapping"):
             batch["offset_mapping"] = [row.offsets for row in rows]
         return BatchEncoding(batch.data, rows)
@@ -103,9 +113,9 @@ class CharLMTokenizer(CharwordTokenizer):
             raise ValueError("A character LM spells out all of a text, so `split_special_tokens` cannot be False.")
 
     def _tables(self) -> dict[str, Any]:
-        return {"strokes": self.speller.strokes, "words": self.speller.words}
+        return {"strokes": self.speller.strokes, "words": self.speller.words, "encoder": self._encoder}
 
     @staticmethod
     def _parse_tables(content: str) -> dict[str, Any]:
         tables = json.loads(content)
-        return {"strokes": dict(tables["strokes"]), "words": list(tables["words"])}
+        return {"strokes": dict(tables["strokes"]), "words": list(tables["words"]), "encoder": tables.get("encoder")}

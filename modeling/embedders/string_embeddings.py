@@ -6,18 +6,27 @@ import torch
 from torch import Tensor, nn
 
 from ...configuration.configuration_char_lm import CharLMConfig
+from ...configuration.saved_format import TokenRole
+from ..ragged import take
 from ..units import Units
 from .embedder import Embedder
 
+_PRIME, _MULTIPLIER = 2**31 - 1, 48_271
+
 
 class StringEmbeddings(Embedder, name="standardisation"):
-    """Shifts and scales each feature by fixed amounts. An LM's states differ widely in both, which slows learning."""
+    """Shifts and scales each feature by fixed amounts. An LM's states differ widely in both, which slows learning.
+
+    Pooled embeddings (Akbik, Bergmann and Vollgraf, NAACL 2019) add the mean over the words that are spelt alike. Their
+    memory is the row, which holds sentences of one document, so a result never depends on other texts.
+    """
 
     def __init__(self, config: CharLMConfig) -> None:
         super().__init__()
-        self.size = config.lm_vector_size
-        self.mean = nn.Buffer(torch.zeros(self.size))
-        self.scale = nn.Buffer(torch.ones(self.size))
+        self.is_pooled = config.pooled_embeddings
+        self.size = config.lm_vector_size * (2 if self.is_pooled else 1)
+        self.mean = nn.Buffer(torch.zeros(config.lm_vector_size))
+        self.scale = nn.Buffer(torch.ones(config.lm_vector_size))
 
     def reset_parameters(self) -> None:
         nn.init.zeros_(self.mean)
@@ -33,4 +42,19 @@ class StringEmbeddings(Embedder, name="standardisation"):
         """In inference it overwrites `lm_vectors`, the batch's largest tensor."""
         vectors = inputs["lm_vectors"][:, : units.first_tokens.shape[1]].to(self.scale.dtype)
         in_place = not (torch.compiler.is_compiling() or torch.is_grad_enabled() or torch.jit.is_tracing())
-        return torch.addcmul(-self.mean * self.scale, vectors, self.scale, out=vectors if in_place else None)
+        vectors = torch.addcmul(-self.mean * self.scale, vectors, self.scale, out=vectors if in_place else None)
+        if not self.is_pooled:
+            return vectors
+        spellings = _spelling_hashes(inputs["input_ids"], units)
+        alike = ((spellings[:, :, None] == spellings[:, None]) & units.mask[:, None]).to(vectors.dtype)
+        return torch.cat([vectors, alike / alike.sum(2, keepdim=True).clamp(min=1) @ vectors], dim=2)
+
+
+def _spelling_hashes(input_ids: Tensor, units: Units) -> Tensor:
+    """[batch, units], the sum of a hash of each character with its place in its unit."""
+    positions = torch.arange(input_ids.shape[1], device=input_ids.device)
+    hashes = input_ids + _MULTIPLIER * (positions - take(units.first_tokens, units.of_tokens)).abs()
+    for _ in range(3):
+        hashes = (hashes * hashes + _MULTIPLIER * hashes + 1) % _PRIME
+    is_letter = (units.roles != TokenRole.NONE) & (units.roles != TokenRole.GAP)
+    return torch.zeros_like(units.first_tokens).scatter_add(1, units.of_tokens, hashes * is_letter)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 PRECISIONS = ("fp32", "bf16", "int8")
-# Without these instructions bf16 is emulated, and the sums of an int8 product can saturate.
+# Without these instructions bf16 is emulated.
 _INSTRUCTIONS = {
     "fp32": ("avx2",),
     "bf16": ("avx512_bf16", "amx_bf16"),
@@ -41,7 +41,7 @@ def has_instructions(precision: str) -> bool:
 def has_kernel(precision: str) -> bool:
     inputs, weight = torch.linspace(-9, 9, 8 * 64, dtype=torch.float32, device="cpu").sin().view(2, 4, 64)
     try:
-        return has_instructions(precision) and all(
+        return has_instructions("fp32" if precision == "int8" else precision) and all(
             torch.allclose(result, inputs @ weight.T, rtol=0, atol=10 * _TOLERANCES[precision])
             for result in (Product(weight, precision)(inputs), unpacked_product(inputs, weight, None))
         )
@@ -61,7 +61,8 @@ class Product:
         self.precision = precision
         weight = weight.detach()
         if precision == "int8":
-            self.scales = _row_scales(weight)[:, 0]
+            # Without VNNI two products are summed in 16 bits, so the weights give up a bit.
+            self.scales = _row_scales(weight)[:, 0] * (1 if has_instructions("int8") else 2)
             self.zeros = torch.zeros_like(self.scales, dtype=torch.long)
             self.packed = torch.ops.onednn.qlinear_prepack(
                 (weight / self.scales[:, None]).round_().to(torch.int8), None

@@ -25,7 +25,7 @@ class FoundSpans(NamedTuple):
     """What a head finds in one row."""
 
     spans: list[Span]
-    """Over units. Where the labels mark no entities, each unit is a span."""
+    """Over units, and they may overlap. Where the labels mark no entities, each unit is a span."""
     scores: list[float]
     unit_scores: np.ndarray
     """[units], the probability of each unit's own tag."""
@@ -57,7 +57,7 @@ class Head(NamedPart):
         self.config = config
 
     def loss(self, features: Tensor, units: Units, labels: Tensor) -> Tensor:
-        """The mean over the `labels` [batch, units] that are not -100."""
+        """The mean over the `labels` [batch, units] that are not -100. A head with inner layers also takes theirs."""
         raise NotImplementedError
 
     def tag_scores(self, features: Tensor, units: Units, with_probabilities: bool) -> tuple[Tensor, Tensor | None]:
@@ -80,9 +80,12 @@ class Head(NamedPart):
         output_spans: bool = False,
         loss_only: bool = False,
     ) -> TaggerOutput:
-        """`labels` and the logits are by token, as transformers has them."""
+        """`labels` and the logits are by token, as transformers has them. Nested `labels` are [batch, tokens, layers]."""
         rules = label_rules(self.config.labels, features.device)
-        loss = None if labels is None else self.loss(features, units, unit_labels(labels, units, rules))
+        loss = None
+        if labels is not None:
+            layers = torch.atleast_3d(labels).unbind(2)
+            loss = self.loss(features, units, *(unit_labels(layer, units, rules) for layer in layers))
         if loss_only or output_spans:
             return TaggerOutput(loss, found=self.decode(features, units) if output_spans else None)
         logits, probabilities = self.tag_scores(features, units, output_probabilities)

@@ -7,7 +7,9 @@ from torch.nn import functional
 from ...configuration.configuration_base import CharwordConfig
 from ...configuration.saved_format import IGNORED_LABEL
 from ..crf import CRF
-from ..label_rules import label_rules
+from ..label_rules import LabelRules, label_rules
+from ..ragged import length_mask
+from ..sentences import Rows, unit_sentences
 from ..units import Units
 from .head import Head
 
@@ -25,8 +27,10 @@ class TagHead(Head, name="tags"):
     def loss(self, features: Tensor, units: Units, labels: Tensor) -> Tensor:
         emissions = self._emissions(features)
         if self.crf:
-            rules = label_rules(self.config.labels, features.device)
-            total = self.crf.negative_log_likelihood(emissions, labels, rules).sum()
+            chains, rules = self._chains(units)
+            gold = chains.split(labels)
+            gold = gold.masked_fill(~length_mask(chains.lengths, gold.shape[1]), IGNORED_LABEL)
+            total = self.crf.negative_log_likelihood(chains.split(emissions), gold, rules).sum()
         else:
             total = functional.cross_entropy(emissions.flatten(0, 1), labels.flatten(), reduction="sum")
         return total / (labels != IGNORED_LABEL).sum().clamp(min=1)
@@ -35,8 +39,14 @@ class TagHead(Head, name="tags"):
         emissions = self._emissions(features)
         if not self.crf:
             return emissions, emissions.softmax(2) if with_probabilities else None
-        chain = emissions, units.counts, label_rules(self.config.labels, features.device)
-        return self.crf.max_marginals(*chain), self.crf.marginals(*chain) if with_probabilities else None
+        chains, rules = self._chains(units)
+        scored = chains.split(emissions), chains.lengths, rules
+        logits = chains.join(self.crf.max_marginals(*scored))
+        return logits, chains.join(self.crf.marginals(*scored)) if with_probabilities else None
+
+    def _chains(self, units: Units) -> tuple[Rows, LabelRules]:
+        rules = label_rules(self.config.labels, units.roles.device)
+        return unit_sentences(units, bool(self.config.context_tokens)), rules
 
     def _emissions(self, features: Tensor) -> Tensor:
         emissions = self.classifier(features)
