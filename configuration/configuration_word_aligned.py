@@ -35,7 +35,7 @@ class BertWordAlignedConfig(CharwordConfig):
             `"random"` weights attention starts almost even, which pooling leaves as it is.
         use_relu: Whether a ReLU follows the query, key, value and output projections.
         dropout: On the attention weights, on each source's output, and before the task's head.
-        stock_layers: Whether a tagger has the layers that transformers' own puts before its classifier, as ModernBERT's.
+        stock_layers: Whether a tagger has the layers that a stock one has before its classifier, as ModernBERT's.
         reads_pairs: Whether a classifier was trained on pairs of texts, where that is known.
         has_unanswerable: Whether the model learnt that a question can have no answer, which it may then give.
     """

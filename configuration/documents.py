@@ -1,6 +1,6 @@
 """A document with spans: what a corpus holds, what a pipeline gives, and what a metric compares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 
@@ -21,17 +21,19 @@ class Document(NamedTuple):
     """The probability of each span, if a model found them."""
 
 
-def in_layers(spans: Iterable[Span]) -> list[list[Span]]:
-    """Layers in which no spans overlap, each in order. The longest span, and then the first, takes the outermost."""
-    layers: list[list[Span]] = []
-    taken: list[bytearray] = []
-    ordered = sorted(spans, key=lambda span: (span.start - span.end, span))
-    size = max((span.end for span in ordered), default=0)
-    for span in ordered:
-        depth = next((depth for depth, items in enumerate(taken) if items.find(1, *span[:2]) < 0), len(layers))
-        if depth == len(layers):
-            layers.append([])
-            taken.append(bytearray(size))
-        layers[depth].append(span)
-        taken[depth][span.start : span.end] = b"\1" * (span.end - span.start)
-    return [sorted(layer) for layer in layers]
+def outer_layer(spans: Collection[Span]) -> list[Span]:
+    """Of spans that overlap, the longest, and then the first. They come in order."""
+    kept, taken = [], bytearray(max((span.end for span in spans), default=0))
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        if not (taken[span.start] or taken[span.end - 1]):  # It is too short to hold a whole span that was kept.
+            kept.append(span)
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+    return sorted(kept)
+
+
+def in_layers(spans: Collection[Span]) -> Iterator[list[Span]]:
+    """The outer layer, then that of the spans which are left, and so on."""
+    while spans:
+        yield (layer := outer_layer(spans))
+        taken = set(layer)
+        spans = [span for span in spans if span not in taken]

@@ -11,7 +11,7 @@ from .reading import ReadOptions
 
 _NUM_SAMPLES = 3
 _LABELS_LISTED = 20
-OUTER_LAYER_ONLY = "a flat tagger learns and is scored on the outer layer only"
+
 
 Columns = dict[str, list[Any]]
 
@@ -108,7 +108,7 @@ def in_brief(summary: dict[str, Any]) -> str:
     if "columns_left_out" in summary:
         parts.append(f"left out: column {summary['columns_left_out']}")
     if "nested_entities" in summary:
-        parts.append(f"{summary['nested_entities']:,} of these are nested, and {OUTER_LAYER_ONLY}")
+        parts.append(f"{summary['nested_entities']:,} of these are nested")
     if kinds := Counter(problem["kind"] for problem in summary["problems"]):
         parts.append(
             f"{', '.join(f'{count:,} {kind}' for kind, count in kinds.items())} (`charword inspect` lists them)"

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pyarrow
 from datasets import Dataset
 
-from ..configuration.documents import Document, Span
+from ..configuration.documents import Document, Span, outer_layer
 from ..configuration.tag_schemes import marks_entities, tags_from_spans
 from ..tokenization.plain_text import without_surrogates
 from .reading import Entry, Reading, line_of
@@ -56,25 +56,14 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
 
 
 def corpus_documents(corpus: Dataset) -> list[Document]:
-    """The rows of a tagged corpus, with the outer layer of spans over their tokens."""
+    """The rows of a tagged corpus, with spans over their tokens."""
     if marks_entities(corpus_tags(corpus)):
         return list(map(Document, corpus["tokens"][:], corpus_entities(corpus)))
     return [tagged_document(*row, False) for row in zip(corpus["tokens"][:], corpus["tags"][:], strict=True)]
 
 
 def corpus_entities(corpus: Dataset) -> list[list[Span]]:
-    """The outer layer of each row, which is what a flat tagger learns and is scored on."""
-    return [outer_layer([Span(**span) for span in spans]) for spans in corpus["spans"][:]]
-
-
-def outer_layer(spans: Sequence[Span]) -> list[Span]:
-    """Of spans that overlap, the longest, and then the first."""
-    kept, taken = [], bytearray(max((span.end for span in spans), default=0))
-    for span in sorted(spans, key=lambda span: span.start - span.end):
-        if not (taken[span.start] or taken[span.end - 1]):  # It is too short to hold a whole span that was kept.
-            kept.append(span)
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-    return sorted(kept)
+    return [[Span(**span) for span in spans] for spans in corpus["spans"][:]]
 
 
 def corpus_tags(corpus: Dataset) -> set[str]:

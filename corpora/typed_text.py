@@ -1,6 +1,7 @@
 """Joins a corpus's tokens into the texts that people would have typed."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import regex
 from datasets import Dataset
@@ -21,6 +22,12 @@ def typed_texts(corpus: Dataset) -> Iterator[Document]:
     for tokens, spans in zip(sentences, corpus_entities(corpus), strict=True):
         text, starts = join_words(tokens) if is_chinese else _spaced(tokens)
         yield Document(text, [Span(starts[a], starts[b - 1] + len(tokens[b - 1]), label) for a, b, label in spans])
+
+
+def as_lines(texts: Sequence[Document]) -> Document:
+    starts = accumulate((len(each.text) + 1 for each in texts), initial=0)
+    spans = [Span(a + at, b + at, label) for each, at in zip(texts, starts, strict=False) for a, b, label in each.spans]
+    return Document("\n".join(str(each.text) for each in texts), spans)
 
 
 def _spaced(words: Sequence[str]) -> tuple[str, list[int]]:

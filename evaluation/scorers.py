@@ -4,20 +4,24 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, ClassVar
 
 from datasets import Dataset
 from tqdm.auto import tqdm
 
-from ..configuration.documents import Document, Span
+from ..configuration.documents import Document, Span, outer_layer
 from ..configuration.tag_schemes import OUTSIDE, marks_entities, split_tag
+from ..corpora.neighbours import related_rows
 from ..corpora.reader import corpus_texts
 from ..corpora.segmentation_files import SegmentationFiles
 from ..corpora.tagged import corpus_documents, corpus_tags
 from ..corpora.type_maps import TypeMap, corpus_types, type_list
+from ..corpora.typed_text import as_lines, typed_texts
 from ..pipelines.answering_pipeline import encode_questions
 from ..pipelines.passages import encode_passages
-from ..pipelines.windows import encode_windows
+from ..pipelines.windows import encode_windows, in_documents
 from ..tokenization.given_words import Segmentations
 from .metrics import AnswerMetric, ClassMetric, is_exact_match, span_scores, with_accuracy
 from .mistakes import Mistake, differences
@@ -82,6 +86,9 @@ class TagScorer(Scorer):
             return set(config.labels)
         return {split_tag(label)[1] for label in config.labels if label != OUTSIDE}
 
+    def encode(self, corpus: Dataset, tokenizer: Any, given: SegmentationFiles | None = None) -> Iterator[Any]:
+        return in_documents(super().encode(corpus, tokenizer, given), related_rows(corpus) or range(len(corpus)))
+
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
 
@@ -99,7 +106,10 @@ class TagScorer(Scorer):
                     chances = text.unit_scores[bisect_left(words, start) : bisect_left(words, end)]
                     yield Mistake(row, context, gold, guess, float(chances.min(initial=1)))
 
-        return with_accuracy(span_scores(found, expected), tags, corpus["tags"][:]), mistakes()
+        scores = with_accuracy(span_scores(found, expected), tags, corpus["tags"][:])
+        if (outer := _outer(expected)) != expected and "f1" in scores:
+            scores["outer_f1"] = span_scores(_outer(found), outer)["f1"]
+        return scores, mistakes()
 
     def _renamed(self, text: Any) -> Any:
         spans = ((self.types.span(span, is_entity=text.has_entities), score) for span, score in text.spans.items())
@@ -158,12 +168,27 @@ class AnswerScorer(Scorer):
 SCORERS: dict[str, type[Scorer]] = {scorer.pipeline_task: scorer for scorer in (TagScorer, ClassScorer, AnswerScorer)}
 
 
-def raw_f1(tagger: Any, documents: list[Document], types: TypeMap, given: SegmentationFiles | None = None) -> float:
-    """Through the call that users make. An entity is right if its type and both its character offsets are."""
-    texts = [document.text for document in documents]
-    results = tagger(iter(texts), segmentations=given and [given.find([text]) for text in texts])
+def _outer(documents: list[Document]) -> list[Document]:
+    return [document._replace(spans=outer_layer(document.spans)) for document in documents]
+
+
+def raw_f1(tagger: Any, corpus: Dataset, types: TypeMap, given: SegmentationFiles | None = None) -> float:
+    """Through the call that users make. An entity is right if its type and both its character offsets are.
+
+    A tagger that reads context gets whole documents, with a sentence on each line.
+    """
+    numbers = (tagger.model.config.context_tokens and related_rows(corpus)) or range(len(corpus))
+    rows = zip(numbers, typed_texts(corpus), strict=True)
+    documents = [[sentence for _, sentence in group] for _, group in groupby(rows, itemgetter(0))]
+    expected = list(map(as_lines, documents))
+    words = given and [_in_turn([given.find([each.text]) for each in sentences]) for sentences in documents]
+    results = tagger((document.text for document in expected), segmentations=words)
     found = (
-        Document(text, types.entities(Span(each["start"], each["end"], each["entity_group"]) for each in entities))
-        for text, entities in zip(texts, results, strict=True)
+        Document("", types.entities(Span(each["start"], each["end"], each["entity_group"]) for each in entities))
+        for entities in results
     )
-    return span_scores(found, documents)["f1"]
+    return span_scores(found, expected)["f1"]
+
+
+def _in_turn(parts: list[Segmentations]) -> Segmentations:
+    return {name: [word for part in parts for word in part[name]] for name in parts[0]}

@@ -9,9 +9,7 @@ from ..corpora.reader import Data, load_corpus
 from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import Files, SegmentationFiles
 from ..corpora.splits import without_rows_of
-from ..corpora.summary import OUTER_LAYER_ONLY, count_nested
 from ..corpora.type_maps import TypeMap, corpus_types, type_list
-from ..corpora.typed_text import typed_texts
 from ..inference.loading import Location, load
 from ..pipelines.pipeline_base import BatchedPipeline
 from .lm_scoring import score_text
@@ -32,7 +30,8 @@ def evaluate(
     """Score a saved model, or a pipeline from `load`. Of a dataset with several splits, `test` is the default.
 
     The scores are those of `EntityMetric`, `ClassMetric` or `AnswerMetric`. Entities also get `raw_f1`, for which the
-    tokens are joined as people write them and tagged as any text is. A character LM gets `perplexity` and
+    tokens are joined as people write them and tagged as any text is. Nested entities count in
+    every layer, and `outer_f1` is of the outer one. A character LM gets `perplexity` and
     `bits_per_character` on plain text, and the same by `directions`.
 
     Args:
@@ -65,10 +64,8 @@ def evaluate(
     scorer.check_fit(config, corpus)
     if unknown := corpus_types(corpus) - scorer.model_types(config):
         logger.warning("The model never finds the data's %s. --map renames or drops types.", type_list(unknown))
-    if scorer.name == "tagging" and (nested := count_nested(corpus)):
-        logger.warning("%d entities are nested, and %s.", nested, OUTER_LAYER_ONLY)
     given = SegmentationFiles(segmentations) if segmentations else None
     scores = scorer.score(pipeline, scorer.encode(corpus, pipeline.tokenizer, given), corpus, errors)
     if scorer.name == "tagging" and "f1" in scores:
-        scores["raw_f1"] = raw_f1(pipeline, list(typed_texts(corpus)), scorer.types, given)
+        scores["raw_f1"] = raw_f1(pipeline, corpus, scorer.types, given)
     return scores

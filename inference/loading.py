@@ -31,6 +31,7 @@ from ..tokenization.tokenization_word_aligned import WordAlignedTokenizer
 from .bundled import bundled_folder, locate  # noqa: F401
 from .by_script import TaggerByScript
 from .onnx_tagger import ONNX_FILE, OnnxTagger
+from .stock_taggers import is_stock_tagger, load_stock_tagger
 
 Location = str | os.PathLike[str]
 
@@ -85,7 +86,8 @@ def load(
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
     Args:
-        model: `"en"` and `"zh"` are the bundled taggers. Without a model, each text goes to the one for its script.
+        model: One of charword's, or a stock tagger. `"en"` and `"zh"` are the bundled taggers. Without a model, each
+            text goes to the one for its script.
         task: By default the one that the model was trained for. A tagger on an LM also does `"feature-extraction"`.
         precision: `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster where the hardware has them.
         device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
@@ -125,6 +127,9 @@ def load_pretrained(location: Location) -> tuple[Any, Any]:
     """The model saved at `location`, in the class that it was saved from, and its tokenizer."""
     if _is_exported(location := locate(location)):
         raise ValueError(f"{location} is an ONNX export, which only tags. Use the model that it came from.")
+    if is_stock_tagger(read_config(location)):
+        with _loading:
+            return load_stock_tagger(location)
     model_class, tokenizer = _class_and_tokenizer(location)
     with _loading:
         model, report = model_class.from_pretrained(
@@ -157,7 +162,7 @@ def _class_and_tokenizer(location: Location) -> tuple[Any, Any]:
         (name for name in (saved_as[0], *sorted(bases, key=len, reverse=True)) if name in _MODELS), None
     )
     if architecture is None:
-        raise ValueError(f"{location} is not a charword model: its config.json names the architecture {saved_as[0]}.")
+        raise ValueError(f"{location} is neither a charword model nor a tagger: its architecture is {saved_as[0]}.")
     return _MODELS[architecture], _TOKENIZERS[_MODELS[architecture].config_class].from_pretrained(location)
 
 

@@ -20,6 +20,7 @@ SCORE_TITLES = {
     "recall": "Recall",
     "exact_match": "Exact match",
     "f1": "F1",
+    "outer_f1": "F1 of the outer layer",
     "accuracy": "Accuracy",
     "macro_f1": "Macro F1",
     "perplexity": "Perplexity",

@@ -16,7 +16,7 @@ _ROWS_PLANNED_TOGETHER = 16
 
 
 def neighbours(windows: Iterable[EncodedWindow], max_tokens: int) -> Iterator[list[EncodedWindow]]:
-    """Runs of windows that each `follow` the one before, of about even size and at most `max_tokens` (or one window)."""
+    """Runs of windows that each `follow` the one before, of even size and at most `max_tokens` (or one window)."""
     stretch: list[EncodedWindow] = []
     size = 0
     for window in windows:

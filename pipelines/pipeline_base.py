@@ -107,7 +107,11 @@ class BatchedPipeline(Pipeline):
                     raise ValueError(f"`{name}` must be one of {', '.join(cls.choices[name])}, not {value!r}.")
             elif name not in (*known, *_TOKENIZER_OPTIONS) and value not in _ALWAYS.get(name, ()):
                 raise TypeError(f"This pipeline cannot honour `{name}={value!r}`. Its options are: {', '.join(known)}.")
-            elif name in _LEAST and value is not None and not (isinstance(value, Integral) and _LEAST[name] <= value):
+            elif (
+                name in _LEAST
+                and value is not None
+                and not (isinstance(value, Integral) and _LEAST[name] <= int(value))
+            ):
                 raise ValueError(f"`{name}` must be a whole number from {_LEAST[name]} up, not {value!r}.")
         first, batching, last = ({name: options[name] for name in names if name in options} for names in steps)
         return first, batching, last

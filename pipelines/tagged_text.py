@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..configuration.documents import Document, Span, in_layers
+from ..configuration.documents import Document, Span, outer_layer
 from ..configuration.tag_schemes import OUTSIDE, tags_from_spans
 from ..tokenization.marks import ADDRESS, Mark
 from ..tokenization.plain_text import Text
@@ -83,9 +83,9 @@ class TaggedText(NamedTuple):
             return self._tags(self.spans, len(self.units))
         return self._tags(self.document().spans, len(self.text))
 
-    def _tags(self, spans: Iterable[Span], count: int) -> list[str]:
+    def _tags(self, spans: Collection[Span], count: int) -> list[str]:
         """Entities are in BIO, which holds only the outer layer of those that nest."""
         if not self.has_entities:
             labels = {span.start: span.label for span in spans}
             return [labels.get(place, OUTSIDE) for place in range(count)]
-        return tags_from_spans(next(iter(in_layers(spans)), []), count)
+        return tags_from_spans(outer_layer(spans), count)

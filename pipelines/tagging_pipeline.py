@@ -84,9 +84,9 @@ class TaggingPipeline(UnitPipeline):
         return Layout.of(text, visible, in_sentences=config.splits_sentences)
 
     def run(
-        self, inputs: Iterable[Text | Layout], segmentations: Any = None, documents: Any = None, **options: Any
+        self, inputs: Iterable[Any], segmentations: Any = None, documents: Any = None, **options: Any
     ) -> Iterator[TaggedText]:
-        """Raw texts are laid out, and the lines of them all are batched together. Each text is a document."""
+        """Each raw text, or its `Layout`, is a document. The lines of them all are batched together."""
         preprocess, batching, _ = self._sanitize_parameters(**options)
         batching["max_length"] = preprocess.get("max_length")
         if preprocess.get("is_split_into_words"):
@@ -139,7 +139,8 @@ class TaggingPipeline(UnitPipeline):
             units.append(window.spans + lines[line])
             unit_scores.append(found.unit_scores[own])
             count, line = count + len(own), line + window.is_last
-        spans = sorted(Span(start, *rest) for rest, starts in starts_by_end.items() for start in starts)
+        spans = [Span(start, *rest) for rest, starts in starts_by_end.items() for start in starts]
+        spans.sort(key=lambda span: (span.start, -span.end))
         has_entities = marks_entities(self.model.config.labels)
         return TaggedText(text, np.concatenate(units), np.concatenate(unit_scores), scores, has_entities).with_spans(
             spans

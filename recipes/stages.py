@@ -1,7 +1,6 @@
 """Named stages that need one another. Each has a folder, and is finished once its result stands there."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -42,8 +41,6 @@ class Workshop:
         output = self.model(self.stage)
         if not (output / "config.json").exists():
             function(**options | ({"max_steps": self.max_steps} if self.max_steps else {}), output=output)
-        for checkpoint in output.glob("checkpoint-*"):
-            shutil.rmtree(checkpoint)
         return charword.load(output)
 
     def save(self, model: Any, tokenizer: Any) -> None:

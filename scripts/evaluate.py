@@ -58,5 +58,6 @@ def _table(scores: dict[str, Any]) -> str:
         for label, row in rows
     ]
     accuracy = f"{'accuracy' if 'macro_f1' in scores else 'tag accuracy'} {100 * scores['accuracy']:.2f}"
-    raw = [f"F1 on raw text {100 * scores['raw_f1']:.2f}"] if "raw_f1" in scores else []
-    return "\n".join(["precision  recall      F1  support", *lines, "", accuracy, *raw])
+    titles = {"outer_f1": "F1 of the outer layer", "raw_f1": "F1 on raw text"}
+    further = [f"{title} {100 * scores[name]:.2f}" for name, title in titles.items() if name in scores]
+    return "\n".join(["precision  recall      F1  support", *lines, "", accuracy, *further])

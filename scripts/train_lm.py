@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     config = ("directions", "hidden_size", "embedding_size", "num_hidden_layers", "projection_size", "lm_dropout")
     train_lm(
         **given(arguments, "train", "dev", "output", "base", "strokes", "unit"),
-        **given(arguments, "max_minutes", "sequence_length", "case_noise", "language"),
+        **given(arguments, "max_minutes", "sequence_length", "case_noise", "language", "keep_checkpoints"),
         config=given(arguments, *config),
         read_options=read_options(arguments),
         **trainer_arguments(arguments),

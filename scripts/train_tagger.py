@@ -1,17 +1,19 @@
-"""Train a BiLSTM-CRF on a character language model, for entities, chunks or parts of speech."""
+"""Train a tagger of entities, chunks or parts of speech. With no model named, it takes the best for the corpus."""
 
 import argparse
 
-from .input_flags import read_options
-from .training_flags import add_supervised_arguments, given, positive, trainer_arguments
+from .process_settings import FEW_KERNELS, set_unless_set
+from .training_flags import add_supervised_arguments, given, positive, supervised_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
-    start = parser.add_mutually_exclusive_group(required=True)
-    start.add_argument("--lm", metavar="MODEL", help="the character LM under a new tagger, or the bundled en or zh")
-    start.add_argument("--base", metavar="MODEL", help="a tagger to go on training, such as the bundled en or zh")
+    parser.add_argument("--base", metavar="MODEL", help="an encoder, or a tagger to go on training, such as en or zh")
     add_supervised_arguments(parser)
+    parser.add_argument("--context", action=switch, help="read neighbouring sentences (default: in running text)")
+    parser.add_argument("--frozen-layers", type=int, metavar="N", help="leave the encoder's lowest N untrained")
+    parser.add_argument("--lm", metavar="MODEL", help="stack the string embeddings of this LM, or of en or zh")
+    parser.add_argument("--pooled", dest="pooled_embeddings", action=switch, help="stack their mean over a document")
     parser.add_argument("--word-vectors", metavar="FILE", help="stack GloVe, word2vec or fastText vectors")
     parser.add_argument("--max-word-vectors", type=positive(int), metavar="N", help="keep only the file's first N")
     parser.add_argument("--word-classes", action=switch, help="for Chinese, stack jieba's words and their classes")
@@ -27,14 +29,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if not arguments.lm:
+        set_unless_set(FEW_KERNELS)
     from ..training.tagger import train_tagger
 
-    config = ("character_features", "freeze_lm", "tagger_hidden_size", "tagger_layers", "use_crf", "crf_scheme")
+    config = given(
+        arguments, "character_features", "pooled_embeddings", "freeze_lm", "tagger_hidden_size", "tagger_layers"
+    )
     train_tagger(
-        **given(arguments, "lm", "base", "train", "dev", "output", "word_vectors", "max_word_vectors", "case_noise"),
-        **given(arguments, "word_classes", "max_minutes"),
-        **given(arguments, "string_embeddings", "lm_learning_rate", "crf_learning_rate", "language", "card_examples"),
-        config=given(arguments, *config),
-        read_options=read_options(arguments),
-        **trainer_arguments(arguments),
+        **given(arguments, "lm", "word_vectors", "max_word_vectors", "word_classes", "string_embeddings"),
+        **given(arguments, "context", "case_noise", "frozen_layers", "lm_learning_rate"),
+        **supervised_options(arguments, config),
     )

@@ -2,9 +2,9 @@
 
 import argparse
 
-from .input_flags import add_segmentations_argument, add_task_argument, read_options
+from .input_flags import add_segmentations_argument, add_task_argument
 from .process_settings import FEW_KERNELS, set_unless_set
-from .training_flags import add_supervised_arguments, given, trainer_arguments
+from .training_flags import add_supervised_arguments, given, supervised_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--attention-init", choices=["identity", "random"], help="default: identity")
     parser.add_argument("--word-places", action=switch, help="tell each token its place in its words (default: on)")
     parser.add_argument("--relu", dest="use_relu", action=switch, help="after each projection (default: off)")
-    parser.add_argument("--head-learning-rate", type=float, metavar="RATE", help="above the encoder (default: 3e-4)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -36,13 +35,11 @@ def run(arguments: argparse.Namespace) -> None:
     from ..training.lexicons import read_word_counts
     from ..training.word_aligned import train_word_aligned
 
-    options = given(arguments, "base", "train", "dev", "output", "task", "segmentations", "unit", "max_minutes")
-    options |= given(arguments, "head_learning_rate", "crf_learning_rate", "language", "card_examples")
+    options = given(arguments, "task", "segmentations", "unit")
     if arguments.segmenters is not None:
         names = ",".join(arguments.segmenters).split(",")
         options["segmenters"] = [name for name in names if name not in ("", "none")]
     if arguments.user_dictionary:
         options["user_dictionary"] = list(read_word_counts(arguments.user_dictionary, arguments.encoding))
     config = given(arguments, "num_word_heads", "pooling_axis", "fusion", "attention_init", "word_places")
-    config |= given(arguments, "use_relu", "use_crf", "crf_scheme")
-    train_word_aligned(**options, config=config, read_options=read_options(arguments), **trainer_arguments(arguments))
+    train_word_aligned(**options, **supervised_options(arguments, config | given(arguments, "use_relu")))

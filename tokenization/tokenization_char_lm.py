@@ -47,7 +47,9 @@ class CharLMTokenizer(CharwordTokenizer):
         self.speller = Speller(unit, normalize=normalize, strokes=strokes, words=list(words), word_classes=word_classes)
         self.field_padding = {"token_roles": 0, "word_vector_ids": 0} if self.speller.words else {"token_roles": 0}
         self._encoder = encoder
-        self.pieces = EncoderPieces(Tokenizer.from_str(encoder["tokenizer"]), encoder["unknown_id"]) if encoder else None
+        self.pieces = (
+            EncoderPieces(Tokenizer.from_str(encoder["tokenizer"]), encoder["unknown_id"]) if encoder else None
+        )
         self.field_padding |= {"encoder_pieces": [0] * SLOTS} if encoder else {}
         kwargs["model_input_names"] = ["input_ids", "attention_mask", *self.field_padding]
         super().__init__(unit=unit, normalize=normalize, word_classes=word_classes, **kwargs)
@@ -97,7 +99,9 @@ class CharLMTokenizer(CharwordTokenizer):
         if self.speller.words:
             batch["word_vector_ids"] = [row.records["vector_id"].tolist() for row in rows]
         if self.pieces:
-            pieces = [self.pieces.table(text, units, len(separator)) for (text,), units in zip(samples, texts, strict=True)]
+            pieces = [
+                self.pieces.table(text, units, len(separator)) for (text,), units in zip(samples, texts, strict=True)
+            ]
             placed = zip(rows, text_of_row, strict=True)
             batch["encoder_pieces"] = [self.pieces.of_row(row, pieces[text]).tolist() for row, text in placed]
         if options.get("return_offsets_mapping"):

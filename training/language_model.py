@@ -64,6 +64,7 @@ def train_lm(
     sequence_length: int = 64,
     case_noise: float = 0.01,
     language: str | None = None,
+    keep_checkpoints: bool = False,
     **trainer_arguments: Any,
 ) -> EmbeddingPipeline:
     """Train a character LM on plain text, save it in `output`, and return its feature-extraction pipeline.
@@ -81,6 +82,7 @@ def train_lm(
         sequence_length: How many characters gradients flow back through. The state itself is carried on.
         case_noise: The share of lines put in lower case, and again of those put in upper case.
         language: Its code, such as `"en"`, for the card. Chinese is recognised.
+        keep_checkpoints: Whether they stay once the run has finished.
         trainer_arguments: Those of `transformers.TrainingArguments` that apply to an LM.
     """
     if unsupported := trainer_arguments.keys() - _SUPPORTED_ARGUMENTS:
@@ -89,7 +91,7 @@ def train_lm(
         )
     if base and (config or strokes or unit):
         raise ValueError("An LM that is trained further keeps its sizes, unit and strokes, so they cannot be given.")
-    folder, options = RunFolder(output), read_options or ReadOptions()
+    folder, options = RunFolder(output, keeps_checkpoints=keep_checkpoints), read_options or ReadOptions()
     defaults = _DEFAULTS | _LAST_MODEL_KEPT | ({"learning_rate": _CONTINUED_LEARNING_RATE} if base else {})
     if not trainer_arguments.get("save_steps"):
         defaults |= {"save_strategy": "no", "eval_strategy": "no"}

@@ -24,6 +24,12 @@ _PURPOSES = {
     "question-answering": "A question-answering model",
     "feature-extraction": "Contextual string embeddings",
 }
+_FEATURES = {
+    "standardisation": "a character language model",
+    "word_vectors": "word vectors",
+    "character_features": "character features",
+    "encoder_states": "an encoder",
+}
 _MAX_EXAMPLE_CHARACTERS = 1000
 
 
@@ -88,8 +94,17 @@ def finish_run(
 def _description(pipeline: Any) -> str:
     config, purpose = pipeline.model.config, _PURPOSES[pipeline.task]
     if isinstance(config, CharLMConfig):
-        return f"{purpose} on a character language model." if config.directions else f"{purpose} on word features."
-    return f"{purpose} with word-aligned attention." if config.segmenters else f"{purpose} on a plain encoder."
+        parts = [_FEATURES.get(name, name) for name in config.embedder_names]
+        sentences = [f"{purpose} on {' and '.join(parts)}."]
+    else:
+        sentences = [
+            f"{purpose} with word-aligned attention." if config.segmenters else f"{purpose} on a plain encoder."
+        ]
+    sentences += ["It finds entities that nest or overlap."] * (config.head == "nested")
+    sentences += ["It reads each sentence with its neighbours, so give it whole documents."] * bool(
+        config.context_tokens
+    )
+    return " ".join(sentences)
 
 
 def _input(pipeline: Any, texts: Iterable[Any]) -> Any:

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -23,6 +24,10 @@ _SETTINGS_FILE = "run_settings.json"
 class RunFolder(OutputFolder):
     """Holds `checkpoint-N` folders while a run lasts, and the model once it ends. The main process keeps it."""
 
+    def __init__(self, path: str | os.PathLike[str], *, keeps_checkpoints: bool = False) -> None:
+        super().__init__(path)
+        self.keeps_checkpoints = keeps_checkpoints
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         with super().locked() if PartialState().is_main_process else nullcontext():
@@ -33,6 +38,10 @@ class RunFolder(OutputFolder):
         with _all_waiting() as is_main_process:
             if is_main_process:
                 super().publish(write)
+                for settings in (
+                    [] if self.keeps_checkpoints else list(self.path.glob(f"checkpoint-*/{_SETTINGS_FILE}"))
+                ):
+                    shutil.rmtree(settings.parent)
 
     def resume_point(self, settings: dict[str, Any], named: str | os.PathLike[str] | bool | None) -> Path | None:
         """The named checkpoint or else the latest, if it comes from a run with the same `settings`."""

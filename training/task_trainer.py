@@ -2,11 +2,10 @@
 
 import json
 import logging
-from collections.abc import Mapping
-from statistics import fmean
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import torch
 from datasets import Dataset
 from torch import Tensor
@@ -19,6 +18,7 @@ from ..inference.loading import load
 from ..modeling.fast.fast_path import training_twin
 from ..pipelines.batching import batches_by_length, pad_rows, within_logits_limit
 from ..pipelines.memory import release_free_memory
+from .passages import Passages
 from .progress import Progress
 from .run_folder import RunFolder
 from .sampling import LikeLengthSampler
@@ -41,7 +41,7 @@ class TaskTrainer(ResumableTrainer):
     """Adds learning rates by layer, batches of like length, and dev scores from the pipeline.
 
     Args:
-        learning_rates: By the prefix of a parameter's name. The first match counts, and else the Trainer's own rate.
+        learning_rates: By a part of a parameter's name. The first match counts, and else the Trainer's own rate.
         pretrained_parts: The modules that were loaded and not drawn at random. A resumed run must start from the same.
     """
 
@@ -53,18 +53,18 @@ class TaskTrainer(ResumableTrainer):
         *,
         task: Task,
         folder: RunFolder,
-        examples: list[Example],
+        passages: Passages,
         dev: Dataset,
         dev_windows: list[Any],
         learning_rates: Mapping[str, float],
-        pretrained_parts: list[Any],
+        pretrained_parts: Sequence[Any],
         max_minutes: float | None = None,
     ) -> None:
         task.check_fit(model.config, dev)
         self.task = task
         self.pretrained_parts = pretrained_parts
         self.dev_windows = dev_windows
-        self._mean_labels = fmean(np.count_nonzero(example[task.label_field] != IGNORED_LABEL) for example in examples)
+        self._mean_labels = sum(self._count_labels(example) for example in passages.examples) / len(passages)
         self.learning_rates = learning_rates
         self._scores_at_step: dict[int, dict[str, Any]] = {}
         super().__init__(
@@ -74,23 +74,24 @@ class TaskTrainer(ResumableTrainer):
             learner=training_twin(model),
             folder=folder,
             progress=Progress(max_minutes) if max_minutes else None,
-            train_dataset=examples,
+            train_dataset=passages,
             eval_dataset=dev,
         )
 
     def get_train_dataloader(self) -> DataLoader:
-        args, lengths = self.args, [len(example["input_ids"]) for example in self.train_dataset]
+        args = self.args
         seed = args.seed if args.data_seed is None else args.data_seed
         # The processes share one batch of like length, so none waits for another, and their number changes nothing.
-        sampler = LikeLengthSampler(lengths, batch_size=args.train_batch_size * args.world_size, seed=seed)
+        sampler = LikeLengthSampler(self.train_dataset, batch_size=args.train_batch_size * args.world_size, seed=seed)
         options = {name: getattr(args, f"dataloader_{name}") for name in _LOADER_OPTIONS}
         loader = DataLoader(
             self.train_dataset, args.train_batch_size, sampler=sampler, collate_fn=self.collate, **options
         )
         return self.accelerator.prepare(loader)
 
-    def collate(self, rows: list[Example]) -> dict[str, Any]:
+    def collate(self, passages: list[list[Example]]) -> dict[str, Any]:
         """A batch as one or more parts, each padded by itself. On a CPU, small parts bound memory and cost no speed."""
+        rows = list(chain.from_iterable(passages))
         lengths = [len(row["input_ids"]) for row in rows]
         part_tokens = within_logits_limit(self.model.training_tokens, self.model.config)
         max_tokens = part_tokens if self.args.use_cpu else len(rows) * max(lengths)
@@ -100,7 +101,7 @@ class TaskTrainer(ResumableTrainer):
     def settings(self) -> dict[str, Any]:
         speller = getattr(self.processing_class, "speller", None)
         examples = (
-            example[name].tobytes() for example in self.train_dataset for name in example if name != "lm_vectors"
+            each[name].tobytes() for each in self.train_dataset.examples for name in each if name != "lm_vectors"
         )
         return {
             "task": self.task.name,
@@ -112,6 +113,7 @@ class TaskTrainer(ResumableTrainer):
                 word.encode() for word in getattr(self.processing_class, "user_dictionary", ())
             ),
             "words with vectors": fingerprint(word.encode() for word in speller.words) if speller else None,
+            "frozen weights": sum(not weight.requires_grad for weight in self.model.parameters()),
             "learning rates of layers": self.learning_rates,
         }
 
@@ -122,7 +124,7 @@ class TaskTrainer(ResumableTrainer):
             groups: dict[tuple[float, float], list[Tensor]] = {}
             for name, parameter in model.named_parameters():
                 if parameter.requires_grad:
-                    rates = (rate for prefix, rate in self.learning_rates.items() if name.startswith(prefix))
+                    rates = (rate for part, rate in self.learning_rates.items() if part in name)
                     decay = self.args.weight_decay if name in decayed else 0.0
                     groups.setdefault((next(rates, self.args.learning_rate), decay), []).append(parameter)
             optimizer_class, options = self.get_optimizer_cls_and_kwargs(self.args, model)
@@ -134,9 +136,11 @@ class TaskTrainer(ResumableTrainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Tensor], **kwargs: Any) -> Tensor:
         """Every label weighs the same. A mean over each batch would favour words in batches of short sentences."""
-        num_labels = (inputs[self.task.label_field] != IGNORED_LABEL).sum()
-        share = num_labels / (self._mean_labels * self.args.train_batch_size)
+        share = self._count_labels(inputs) / (self._mean_labels * self.args.train_batch_size)
         return super().compute_loss(model, {**inputs, **self.task.training_options}, **kwargs) * share
+
+    def _count_labels(self, inputs: Mapping[str, Any]) -> Any:
+        return (inputs[self.task.label_field] != IGNORED_LABEL).sum()
 
     def dev_metrics(self) -> dict[str, float]:
         scores = self._scores_at_step[self.state.global_step] = self._dev_scores()

@@ -2,15 +2,18 @@
 
 import logging
 from abc import abstractmethod
+from collections.abc import Iterator
+from itertools import chain, islice, repeat
 from typing import Any, ClassVar
 
 import numpy as np
 from datasets import Dataset
 
+from ..configuration.documents import Span, in_layers
 from ..configuration.saved_format import IGNORED_LABEL
-from ..configuration.tag_schemes import OUTSIDE, bio_labels, marks_entities, split_tag
+from ..configuration.tag_schemes import OUTSIDE, bio_labels, marks_entities, split_tag, tags_from_spans
 from ..corpora.questions import NOT_FOUND
-from ..corpora.tagged import corpus_tags
+from ..corpora.tagged import corpus_entities, corpus_tags
 from ..evaluation.scorers import AnswerScorer, ClassScorer, Scorer, TagScorer
 from ..inference import loading
 from ..pipelines.passages import by_input
@@ -52,19 +55,20 @@ class Tagging(TagScorer, Task):
     training_options: ClassVar = {"loss_only": True}
 
     def config_options(self, corpus: Dataset) -> dict[str, Any]:
-        return {"id2label": dict(enumerate(label_set(corpus))), **reading_options(corpus)}
+        depth = _depth(corpus_entities(corpus))
+        nested = {"head": "nested", "span_layers": depth} if depth > 1 else {}
+        return {"id2label": dict(enumerate(label_set(corpus))), **nested, **reading_options(corpus)}
 
     def labelled(self, windows: list[EncodedWindow], corpus: Dataset, config: Any) -> list[Example]:
-        """`labels` are on the first token of each word."""
+        """`labels` are on the first token of each word, and have a column for each layer if the head is nested."""
         label_ids = {label: index for index, label in enumerate(config.labels)}
-        sentence_tags = iter(corpus["tags"][:])
-        examples = []
+        sentences, examples = _layers_of_tags(corpus, config.span_layers if config.head == "nested" else 1), []
         for encoded in windows:
             if encoded.window.start == 0:
-                tags = np.array([label_ids[tag] for tag in next(sentence_tags)], dtype=np.int32)
-            token_labels = np.full(encoded.num_tokens, IGNORED_LABEL, dtype=np.int32)
-            token_labels[encoded.tokens] = tags[encoded.spans[:, 0]]
-            examples.append({**encoded.inputs, "labels": token_labels})
+                tags = np.array([[label_ids[tag] for tag in layer] for layer in next(sentences)], dtype=np.int32).T
+            labels = np.full((encoded.num_tokens, tags.shape[1]), IGNORED_LABEL, dtype=np.int32)
+            labels[encoded.tokens] = tags[encoded.spans[:, 0]]
+            examples.append({**encoded.inputs, "labels": labels if tags.shape[1] > 1 else labels[:, 0]})
         return examples
 
     def main_score(self, config: Any) -> str:
@@ -136,6 +140,19 @@ def label_set(corpus: Dataset) -> list[str]:
     if (tags := corpus_tags(corpus)) == {OUTSIDE}:
         raise ValueError("The training data has no entities. `charword inspect` shows how it is read.")
     return bio_labels(name for prefix, name in map(split_tag, tags) if prefix) if marks_entities(tags) else sorted(tags)
+
+
+def _depth(entities: list[list[Span]]) -> int:
+    return max(len(list(in_layers(spans))) for spans in entities)
+
+
+def _layers_of_tags(corpus: Dataset, most: int) -> Iterator[list[list[str]]]:
+    """Each row's tags, from the outer layer in. A corpus says nothing of the layers beyond its own depth."""
+    entities = corpus_entities(corpus) if most > 1 else [[]] * len(corpus)
+    depth = max(min(most, _depth(entities)), 1)
+    for tags, spans in zip(corpus["tags"][:], entities, strict=True):
+        inner = islice(chain(in_layers(spans), repeat([])), 1, depth)
+        yield [tags, *(tags_from_spans(layer, len(tags)) for layer in inner)]
 
 
 def _answer_tokens(passage: EncodedWindow, answers: list[tuple[int, int]]) -> tuple[int, int]:

@@ -6,11 +6,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import torch
 from accelerate import PartialState
 from huggingface_hub import cached_assets_path
 from tqdm.auto import tqdm
 
 from ..inference.fingerprints import fingerprint, weight_bytes
+from ..inference.loading import load
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..pipelines.windows import EncodedWindow
 
@@ -19,6 +21,22 @@ logger = logging.getLogger(__name__)
 MAX_BYTES_IN_MEMORY = 1 << 30
 # An LSTM's state lies in [-1, 1], where half precision is exact to three digits.
 _DTYPE = np.float16
+_WINDOWS_FOR_STATISTICS = 1000
+
+
+def with_string_embeddings(
+    model: Any, tokenizer: Any, train: list[EncodedWindow], dev: list[EncodedWindow], *, device: Any, standardise: bool
+) -> tuple[list[EncodedWindow], list[EncodedWindow]]:
+    """The windows, with their vectors if the LM is frozen. With `standardise`, the model is fitted to their scale."""
+    embedder = load(model, tokenizer, task="feature-extraction", device=device)
+    if model.config.freeze_lm:
+        train, dev = with_lm_vectors(train, embedder), with_lm_vectors(dev, embedder)
+    if standardise:
+        sample = train[:: max(len(train) // _WINDOWS_FOR_STATISTICS, 1)]
+        sample = sample if model.config.freeze_lm else with_lm_vectors(sample, embedder)
+        vectors = np.concatenate([window.inputs["lm_vectors"] for window in sample], dtype=np.float32)
+        model.standardisation.fit(torch.from_numpy(vectors))
+    return train, dev
 
 
 def with_lm_vectors(windows: list[EncodedWindow], embedder: EmbeddingPipeline) -> list[EncodedWindow]:

@@ -80,7 +80,7 @@ class Head(NamedPart):
         output_spans: bool = False,
         loss_only: bool = False,
     ) -> TaggerOutput:
-        """`labels` and the logits are by token, as transformers has them. Nested `labels` are [batch, tokens, layers]."""
+        """`labels` and the logits are by token, as in transformers. Nested `labels` are [batch, tokens, layers]."""
         rules = label_rules(self.config.labels, features.device)
         loss = None
         if labels is not None:

@@ -1,5 +1,7 @@
 """Entities that nest or overlap, as layers of tags from the outside in."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -38,7 +40,7 @@ class NestedHead(TagHead, name="nested"):
 
     def __init__(self, config: CharwordConfig, input_size: int) -> None:
         super().__init__(config, input_size)
-        self.inner = nn.ModuleList(InnerLayer(config, input_size) for _ in range(config.span_layers - 1))
+        self.inner: Any = nn.ModuleList(InnerLayer(config, input_size) for _ in range(config.span_layers - 1))
 
     def loss(self, features: Tensor, units: Units, labels: Tensor, *inner_labels: Tensor) -> Tensor:
         layers = zip(self.inner, (labels, *inner_labels), inner_labels, strict=False)
@@ -55,8 +57,11 @@ class NestedHead(TagHead, name="nested"):
             rows, features, units = [rows[index] for index in kept], features[kept], Units(*(of[kept] for of in units))
             spans, around = self._layer(layer, layer.within(around[kept], features), units)
             for row, inner in zip(rows, spans, strict=True):
-                scores = dict(zip(inner.spans + found[row].spans, inner.scores + found[row].scores, strict=True))
-                found[row] = found[row]._replace(spans=list(scores), scores=list(scores.values()))
+                known = set(found[row].spans)
+                for span, score in zip(inner.spans, inner.scores, strict=True):
+                    if span not in known:
+                        found[row].spans.append(span)
+                        found[row].scores.append(score)
         return found
 
     def _layer(self, layer: TagHead, features: Tensor, units: Units) -> tuple[list[FoundSpans], Tensor]:

@@ -24,6 +24,7 @@ from charword.training import progress
 @pytest.fixture(params=["word_aligned", "lm", "tagger"])
 def train(request):
     options = {**request.getfixturevalue(f"{request.param}_options"), "max_steps": 20, "save_steps": 10}
+    options["keep_checkpoints"] = True
     return lambda output, **changes: getattr(charword, f"train_{request.param}")(
         **{**options, **changes}, output=output
     )
@@ -85,6 +86,12 @@ def test_finished_changed_and_busy_folders_are_refused(train, files, tmp_path):
         train(tmp_path / "unfinished")
 
 
+def test_a_finished_run_deletes_its_own_checkpoints(train, tmp_path):
+    train(tmp_path / "run", keep_checkpoints=False)
+    assert not list((tmp_path / "run").glob("checkpoint-*"))
+    assert charword.load(tmp_path / "run")("") == []
+
+
 def test_a_changed_learning_rate_is_refused(train, tmp_path):
     """The checkpoint would overrule it."""
     train(tmp_path, max_steps=2, save_steps=2, learning_rate=0.01)
@@ -110,7 +117,7 @@ def test_a_time_budget_sets_the_schedule_and_goes_on_from_a_checkpoint(train, tm
 def test_an_lm_is_saved_every_few_minutes(lm_options, tmp_path, monkeypatch):
     clock = itertools.count(step=60.0)
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    charword.train_lm(**lm_options, output=tmp_path, max_minutes=20)
+    charword.train_lm(**lm_options, output=tmp_path, max_minutes=20, keep_checkpoints=True)
     assert {path.name for path in tmp_path.glob("checkpoint-*")} == {"checkpoint-12", "checkpoint-18"}
 
 
@@ -139,7 +146,7 @@ def test_loading_tagging_and_training_leave_the_process_as_it_was(train, tmp_pat
 
 
 def test_a_tagger_is_not_resumed_on_another_lm(tagger_options, lm, files, tmp_path):
-    charword.train_tagger(**tagger_options, output=tmp_path / "run", max_steps=2)
+    charword.train_tagger(**tagger_options, output=tmp_path / "run", max_steps=2, keep_checkpoints=True)
     (tmp_path / "run/config.json").unlink()
     charword.train_lm(base=lm, train=files / "en.txt", output=tmp_path / "lm", max_steps=1)
     with pytest.raises(ValueError, match="starting weights"):
