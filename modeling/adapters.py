@@ -21,9 +21,9 @@ def train_in_full(model: nn.Module, names: Iterable[str], adapters: Mapping[str,
 
 
 def _without_adapters(name: str, module: nn.Module) -> Iterator[tuple[str, nn.Module]]:
-    """The largest parts of `module` that have weights, and in which PEFT has changed nothing."""
+    """The largest parts of `module` that have weights, and in which PEFT changes nothing. It wraps any `classifier`."""
     is_changed = [type(part).__module__.startswith("peft.") for part in module.modules()]
-    if not any(is_changed) and not isinstance(module, nn.ModuleList):
+    if not any(is_changed) and not isinstance(module, nn.ModuleList) and not hasattr(module, "classifier"):
         if next(module.parameters(), None) is not None:
             yield name, module
     elif not is_changed[0]:

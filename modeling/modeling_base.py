@@ -57,6 +57,8 @@ class CharwordPreTrainedModel(PreTrainedModel):
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
         self.config.point_at(self.architecture)
+        if weights := kwargs.get("state_dict"):  # The Trainer passes a compiled model's under its wrapper's names.
+            kwargs["state_dict"] = {name.removeprefix("_orig_mod."): value for name, value in weights.items()}
         super().save_pretrained(*args, **kwargs)
 
     @contextmanager

@@ -27,6 +27,14 @@ def _named_by(variable):
     return Path(os.environ[variable])
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_modules_cache(tmp_path_factory):
+    """Saved code is imported as one package, whose folder cannot change once it has been."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path_factory.mktemp("modules")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     return _named_by("CHARWORD_DATA")

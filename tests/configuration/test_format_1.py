@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 from onnx_runtime import needs_onnx
+from other_process import without_charword
 
 import charword
 from charword.inference.loading import load_pretrained
@@ -49,6 +50,13 @@ def test_the_outputs_are_as_recorded(saved, name):
 def test_the_results_are_as_recorded(saved, name):
     record = recorded(saved / name)
     assert charword.load(saved / name, device="cpu")(record["input"]) == approximately(record["result"])
+
+
+def test_their_own_saved_code_gives_the_recorded_results(saved, hub, tmp_path):
+    records = {name: recorded(saved / name) for name in WITH_RESULTS}
+    jobs = [("use_task", None, saved / name, record["input"]) for name, record in records.items()]
+    results = without_charword(hub, tmp_path, jobs, HF_HUB_OFFLINE="1")
+    assert [each["result"] for each in results] == [approximately(record["result"]) for record in records.values()]
 
 
 def test_a_model_that_names_lac_takes_its_words_or_a_lexicon(saved, tmp_path):

@@ -94,7 +94,7 @@ def test_plain_encoders_and_ours_are_not_mistaken_for_each_other(encoder, word_a
         charword.BertWordAlignedModel.from_encoder(word_aligned)
     with pytest.raises(ValueError, match="from_encoder"):
         charword.BertWordAlignedForTokenClassification.from_pretrained(encoder)
-    with pytest.raises(ValueError, match="no saved WordAlignedTokenizer"):
+    with pytest.raises(ValueError, match=r"tokenizer_config\.json .* not a WordAlignedTokenizer"):
         charword.WordAlignedTokenizer.from_pretrained(encoder)
     with pytest.raises(ValueError, match="no option 'heads'"):
         charword.BertWordAlignedModel.from_encoder(encoder, heads=2)

@@ -10,6 +10,7 @@ import torch
 from onnx_runtime import needs_onnx
 
 import charword
+from charword.configuration.tag_schemes import spans_from_tags
 
 SUPPORT = Path(__file__).parents[1] / "support"
 
@@ -49,10 +50,13 @@ def test_word_vectors_are_flairs(oracle, name, tmp_path):
 def test_tags_are_flairs(oracle, name, tmp_path):
     folder, sentences, expected = oracle
     tagger = charword.convert(folder / f"{name}.pt", tmp_path)
-    results = tagger(sentences, is_split_into_words=True, aggregation_strategy="none", ignore_labels=[])
+    inputs = tagger.tokenizer(sentences, is_split_into_words=True, padding=True, return_tensors="pt").to(tagger.device)
+    best, labels = tagger.model(**inputs).logits.argmax(2), tagger.model.config.labels
+    found = [[labels[tag] for tag in row[roles == 1]] for row, roles in zip(best, inputs["token_roles"], strict=True)]
     in_bio = [[tag.replace("S-", "B-").replace("E-", "I-") for tag in tags] for tags in expected["tags"][name]]
     assert len({tag for tags in in_bio for tag in tags}) > 1
-    assert [[word["entity"] for word in words] for words in results] == in_bio
+    assert found == in_bio
+    assert list(map(spans_from_tags, tagger.tag_words(sentences))) == list(map(spans_from_tags, in_bio))
 
 
 @needs_onnx

@@ -1,34 +1,15 @@
 """Publish, use and fine-tune where charword cannot be imported, and load the result in a third process."""
 
-import json
-import subprocess
-import sys
-from pathlib import Path
-
 import datasets
 import torch
 import toy
 import transformers
+from other_process import python, without_charword
 
 import charword
 from charword.inference.loading import load_pretrained
 
-SUPPORT = Path(__file__).parents[1] / "support"
 CHINESE, ENGLISH = "王芳在北京大学读书", "Anna Lund visited New York"
-
-
-def python(hub, home, *arguments, **variables):
-    environment = hub.environment(home) | variables
-    home.mkdir(exist_ok=True)
-    finished = subprocess.run([sys.executable, *arguments], env=environment, cwd=home, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr[-3000:]
-
-
-def without_charword(hub, home, jobs, *missing, **variables):
-    home.mkdir()
-    (home / "jobs.json").write_text(json.dumps(jobs, default=str))
-    python(hub, home, SUPPORT / "without_charword.py", "jobs.json", "results.json", *missing, **variables)
-    return json.loads((home / "results.json").read_text())
 
 
 def one_type(corpus):

@@ -82,7 +82,7 @@ def test_a_damaged_record_of_origin_shows_nothing(tag, unfinished, origin):
 
 
 def test_its_own_file_is_resumed_wherever_the_model_now_lies(tag, unfinished, char_tagger, tmp_path):
-    moved = shutil.copytree(char_tagger, tmp_path / "moved", ignore=shutil.ignore_patterns("checkpoint-*"))
+    moved = shutil.copytree(char_tagger, tmp_path / "moved")
     status, _, message = tag(unfinished, "--model", moved)
     assert status == 0 and "Resuming after the 20 records" in message
     assert tag(tmp_path / "whole.jsonl")[0] == 0 and unfinished.read_bytes() == (tmp_path / "whole.jsonl").read_bytes()

@@ -37,8 +37,6 @@ def test_a_card_has_true_metadata_and_a_snippet_that_runs(
     assert len(ElementTree.parse(folder / "training_curve.svg").find("{*}polyline").get("points").split()) > 1
 
     monkeypatch.chdir(folder.parent)
-    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(files / "modules"))
-    monkeypatch.syspath_prepend(files / "modules")
     exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], {})
     assert printed in capsys.readouterr().out
 

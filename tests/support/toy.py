@@ -5,7 +5,7 @@ import random
 import string
 
 from charword.configuration.documents import Span
-from charword.configuration.tag_schemes import tags_from_spans
+from charword.configuration.tag_schemes import spans_from_tags, tags_from_spans
 
 CHINESE = {
     "PER": ["王芳", "李明", "张三丰", "陈小红", "Anna"],
@@ -60,6 +60,28 @@ def chinese(count, seed=0):
 
 def english(count, seed=0):
     return list(sentences(ENGLISH, str.split, count, seed))
+
+
+def nested(count, seed=0):
+    """Records with spans over words, in which a university's name holds a town's."""
+    chance = random.Random(seed)
+    for tokens, tags in english(count, seed):
+        spans, town = [list(span) for span in spans_from_tags(tags)], chance.choice(ENGLISH["LOC"]).split()
+        if chance.random() < 0.6:
+            start = len(tokens) + 1
+            tokens = [*tokens, "in", *town, "University"]
+            spans += [[start, len(tokens), "ORG"], [start, len(tokens) - 1, "LOC"]]
+        yield {"tokens": tokens, "spans": [dict(zip(("start", "end", "label"), each, strict=True)) for each in spans]}
+
+
+def write_stories(path, count, seed=0):
+    """Documents in which only the other sentence tells whether Paris is a person or a place."""
+    chance, lines = random.Random(seed), []
+    for _ in range(count):
+        kind, verb = chance.choice([("PER", "likes"), ("LOC", "visited")])
+        lines += [f"-DOCSTART- O\n\nAnna B-PER\n{verb} O\nParis B-{kind}\n. O\n", f"Paris B-{kind}\ntoday O\n. O\n"]
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
 
 
 def reviews(count, seed=0):

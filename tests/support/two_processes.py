@@ -26,7 +26,7 @@ def note(owner, method, inputs_of):
     setattr(owner, method, noting)
 
 
-note(TaskTrainer, "collate", lambda _, rows: [row["input_ids"].tolist() for row in rows])
+note(TaskTrainer, "collate", lambda _, passages: [row["input_ids"].tolist() for rows in passages for row in rows])
 note(RecurrentLM, "forward", lambda lm, ids, *_: ids.tolist() if lm.training else [])
 note(TaggingPipeline, "postprocess", lambda _, results: [results.text])
 for name, arguments in json.loads(sys.argv[1]).items():  # noqa: B007

@@ -18,7 +18,7 @@ STEPS = 12
 
 def commands(files, encoder, lm, batch_size):
     shared = ["--per-device-train-batch-size", batch_size, "--max-steps", STEPS, "--bf16", "false"]
-    shared += ["--learning-rate", "5e-3", "--save-steps", STEPS // 2, "--use-cpu"]
+    shared += ["--learning-rate", "5e-3", "--save-steps", STEPS // 2, "--use-cpu", "--keep-checkpoints"]
     data = {
         language: ["--train", files / f"{language}.train", "--dev", files / f"{language}.dev"]
         for language in ("en", "zh")
