@@ -19,7 +19,7 @@ def packed_places(mask: Tensor) -> tuple[Tensor, Tensor]:
 
     A false position has a neighbour's rank.
     """
-    return mask.flatten().nonzero()[:, 0], (mask.flatten().cumsum(0) - 1).clamp(min=0).view_as(mask)
+    return mask.flatten().nonzero()[:, 0], (mask.flatten().long().cumsum(0) - 1).clamp(min=0).view_as(mask)
 
 
 def true_positions(mask: Tensor) -> tuple[Tensor, Tensor]:

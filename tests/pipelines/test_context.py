@@ -73,5 +73,5 @@ def test_highlighting_marks_each_character_once_for_each_of_its_entities(spans):
 
 
 def test_running_text_is_told_from_shuffled(real_data):
-    german = charword.read_corpus(real_data / "conll2003_de/dev.txt.gz")
+    german = charword.read_corpus(real_data / "conll2003_de/dev.txt.gz").map(lambda _: {"document": 0})
     assert related_rows(german) and not related_rows(german.shuffle(0))

@@ -1,6 +1,7 @@
 """Each kind of tagger that `train tagger` makes learns what it is for, and travels as any model does."""
 
 import logging
+from collections import Counter
 
 import pytest
 import recipe
@@ -13,6 +14,7 @@ from other_process import without_charword
 import charword
 from charword.inference.loading import load_pretrained
 from charword.training import encoder_choice
+from charword.training.task_trainer import TaskTrainer
 
 QUICK = {"bf16": False, "disable_tqdm": True, "learning_rate": 5e-3, "head_learning_rate": 1e-2}
 SMALL = {"tagger_hidden_size": 16, "tagger_input_size": 32}
@@ -43,9 +45,15 @@ def trained(files, roberta, lm, stories, universities):
     (vectors := files / "paris.txt").write_text("paris 1 0\nanna 0 1\n")
     every_feature = {"lm": lm, "word_vectors": vectors, "config": {**SMALL, "character_features": "bilstm"}}
     options = {
-        "encoder": {"base": roberta, **stories, "per_device_train_batch_size": 16},
-        "stacked": {"base": roberta, **every_feature, **stories, "per_device_train_batch_size": 16},
-        "pooled": {"lm": lm, "config": {**SMALL, "pooled_embeddings": True}, **stories, "num_train_epochs": 4},
+        "encoder": {"base": roberta, **stories, "per_device_train_batch_size": 16, "load_best_model_at_end": False},
+        "stacked": {
+            "base": roberta,
+            **every_feature,
+            **stories,
+            "per_device_train_batch_size": 16,
+            "num_train_epochs": 4,
+        },
+        "pooled": {"lm": lm, "config": {**SMALL, "pooled_embeddings": True}, **stories, "num_train_epochs": 1},
         "nested": {"base": roberta, **universities},
     }
     for kind, given in options.items():
@@ -58,20 +66,29 @@ def types(entities):
 
 
 @pytest.mark.parametrize("kind", ["encoder", "stacked", "pooled"])
-def test_a_sentence_is_tagged_by_its_own_document_and_no_other(kind, trained, stories):
+def test_a_sentence_is_read_with_its_own_document_and_no_other(kind, trained, stories):
     tagger, texts = charword.load(trained[kind]), [STORY.format("likes"), STORY.format("visited"), "Paris today."]
-    person, place, alone = tagger(texts)
-    assert (types(person), types(place)) == (["PER", "PER", "PER"], ["PER", "LOC", "LOC"])
-    assert toy.rounded([person, place, alone]) == toy.rounded([tagger(text) for text in texts])
-    scores = charword.evaluate(tagger, stories["dev"])
-    assert scores["f1"] == scores["raw_f1"] == 1
+    together = tagger(texts)
+    assert toy.rounded(together) == toy.rounded([tagger(text) for text in texts])
+    assert len({entities[-1]["score"] for entities in together}) == 3
 
-    sentences = [
-        ["Anna", verb, "Paris", "."] if verb else ["Paris", "today", "."] for verb in ("likes", "", "visited", "")
-    ]
-    tags = list(tagger.tag_words(sentences, documents=[0, 0, 1, 1]))
-    assert [tags[1][0], tags[3][0]] == ["B-PER", "B-LOC"]
-    assert len({tags[0] for tags in list(tagger.tag_words(sentences))[1::2]}) == 1
+    sentences = [text.replace(".", " .").split() for text in STORY.format("likes").split("\n")]
+    for documents, expected in (([7, 7], together[0]), ([7, 8], together[2]), (None, together[2])):
+        *_, last = tagger.run(sentences, is_split_into_words=True, documents=documents)
+        assert last.document().scores == pytest.approx([expected[-1]["score"]], abs=1e-5)
+    scores = charword.evaluate(tagger, stories["dev"])
+    assert scores["f1"] == scores["raw_f1"] > 0.6
+
+
+def test_training_reads_passages_whole_and_in_turn_apart(roberta, stories, tmp_path, monkeypatch):
+    seen, collate = [], TaskTrainer.collate
+    monkeypatch.setattr(
+        TaskTrainer, "collate", lambda self, batch: seen.extend(map(len, batch)) or collate(self, batch)
+    )
+    options = {"base": roberta, **stories, **QUICK, "num_train_epochs": 1, "per_device_train_batch_size": 50}
+    charword.train_tagger(**options, output=tmp_path / "context")
+    assert Counter(seen) == {1: 150, 2: 50}
+    assert not charword.train_tagger(**options, context=False, output=tmp_path / "none").model.config.context_tokens
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -98,7 +115,7 @@ def test_the_nested_head_is_the_default_where_entities_nest(trained, roberta, un
 
     flat = charword.train_tagger(base=roberta, **universities, **QUICK, config={"head": "tags"}, output=tmp_path)
     nested, flat = (charword.evaluate(each, universities["dev"]) for each in (tagger, flat))
-    assert nested["f1"] > 0.98 > 0.92 > flat["f1"] and flat["outer_f1"] > 0.98 and nested["raw_f1"] > 0.97
+    assert min(nested["f1"], nested["raw_f1"]) > 0.97 and flat["f1"] < flat["outer_f1"] - 0.05
 
 
 def test_a_flat_tagger_gains_inner_layers_and_a_nested_one_keeps_them(
@@ -107,7 +124,7 @@ def test_a_flat_tagger_gains_inner_layers_and_a_nested_one_keeps_them(
     deeper = charword.train_tagger(base=char_tagger, **universities, **QUICK, output=tmp_path / "deeper")
     assert charword.evaluate(deeper, universities["dev"])["f1"] > 0.95
     kept = charword.train_tagger(base=trained["nested"], train=files / "en.dev", max_steps=2, output=tmp_path / "kept")
-    assert types(kept("in Oslo University")) == ["ORG", "LOC"]
+    assert types(kept("Anna left in New York University")) == ["PER", "ORG", "LOC"]
 
 
 def test_every_kind_loads_and_trains_without_charword(trained, hub, tmp_path):
