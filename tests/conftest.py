@@ -84,7 +84,13 @@ def word_aligned(files, word_aligned_options):
 
 @pytest.fixture(scope="session")
 def word_aligned_crf(files, word_aligned_options):
-    charword.train_word_aligned(**word_aligned_options, output=files / "crf", num_train_epochs=6, keep_checkpoints=True)
+    charword.train_word_aligned(
+        **word_aligned_options,
+        output=files / "crf",
+        num_train_epochs=6,
+        keep_checkpoints=True,
+        load_best_model_at_end=True,
+    )
     return files / "crf"
 
 

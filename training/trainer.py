@@ -57,7 +57,7 @@ class ResumableTrainer(Trainer, ABC):
         self.progress, self.has_own_schedule = progress or Progress(), progress is not None
         arguments = copy.copy(arguments)
         arguments.push_to_hub = False  # The Trainer would upload every checkpoint, to a public repository.
-        callbacks = [self.progress, _WholeCheckpoints(folder)]
+        callbacks = [self.progress, _WholeCheckpoints(folder), _OwnPaddingId(model.config.get_text_config())]
         super().__init__(learner, arguments, processing_class=tokenizer, callbacks=callbacks, **datasets)
         self.remove_callback(PrinterCallback)  # Both print every log to standard output.
         self.remove_callback(ProgressCallback)
@@ -150,3 +150,13 @@ class _WholeCheckpoints(TrainerCallback):
 
     def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.folder.keep_checkpoint(state, args.save_total_limit)
+
+
+class _OwnPaddingId(TrainerCallback):
+    """The Trainer writes the tokenizer's into the config, from which a reloaded RoBERTa would count its positions."""
+
+    def __init__(self, config: Any) -> None:
+        self.config, self.pad_token_id = config, config.pad_token_id
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.config.pad_token_id = self.pad_token_id

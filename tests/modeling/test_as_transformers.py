@@ -6,6 +6,7 @@ import shutil
 import pytest
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
+from toy import rounded
 from transformers import AutoModelForTokenClassification, DataCollatorForTokenClassification, Trainer, TrainingArguments
 
 import charword
@@ -79,7 +80,7 @@ def test_a_compiled_model_trains_saves_and_loads(saved, tmp_path):
     compiled = torch.compile(model, backend="eager")
     assert "crf" in train(compiled, tokenizer, tmp_path)
     torch.testing.assert_close(logits(load_pretrained(tmp_path)[0], tokenizer), logits(compiled, tokenizer))
-    assert charword.load(compiled, tokenizer)("王芳 Anna") == pytest.approx(charword.load(tmp_path)("王芳 Anna"))
+    assert rounded(charword.load(compiled, tokenizer)("王芳 Anna")) == rounded(charword.load(tmp_path)("王芳 Anna"))
 
 
 @pytest.mark.parametrize(("task", "everywhere"), [("TOKEN_CLS", False), (None, False), (None, True)])

@@ -19,7 +19,7 @@ TOLERANCES = {"fp32": 1e-5, "bf16": 3e-2, "int8": 3e-2}
 
 @pytest.fixture(params=kernels.PRECISIONS)
 def precision(request):
-    if not kernels.has_instructions(request.param):
+    if not kernels.has_instructions(request.param.replace("int8", "fp32")):
         pytest.skip(f"this CPU has no instructions for {request.param}")
     assert kernels.has_kernel(request.param)
     torch.manual_seed(0)

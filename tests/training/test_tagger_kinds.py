@@ -24,6 +24,7 @@ STORY = "Anna {} Paris.\nParis today."
 
 @pytest.fixture(scope="module")
 def roberta(files):
+    """Its config and its tokenizer disagree on the padding id, which must not change a saved model's results."""
     return byte_level(files / "roberta")
 
 

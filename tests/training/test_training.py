@@ -46,7 +46,7 @@ def test_long_sentences_are_windowed_and_never_cut(encoder, tmp_path):
     )
     seen = {}
     for window, example in zip(
-        windows, Tagging().labelled(windows, corpus, SimpleNamespace(labels=labels)), strict=True
+        windows, Tagging().labelled(windows, corpus, SimpleNamespace(labels=labels, head="tags")), strict=True
     ):
         assert window.num_tokens <= 64
         seen.update({word: labels[label] for word, label in enumerate(example["labels"][1:-1], window.window.offset)})
@@ -186,7 +186,7 @@ def test_case_noise_teaches_the_tagger_capitals(tagger_options, tmp_path):
 
 
 def test_word_classes_are_for_chinese_and_name_their_package(tagger_options, files, tmp_path):
-    with pytest.raises(ValueError, match="for a Chinese LM"):
+    with pytest.raises(ValueError, match="is for Chinese"):
         charword.train_tagger(**tagger_options, word_classes=True, output=tmp_path)
     options = {
         **tagger_options,
