@@ -1,6 +1,7 @@
 """Each kind of tagger that `train tagger` makes learns what it is for, and travels as any model does."""
 
 import logging
+import re
 from collections import Counter
 
 import pytest
@@ -95,9 +96,8 @@ def test_training_reads_passages_whole_and_in_turn_apart(roberta, stories, tmp_p
 @pytest.mark.parametrize("kind", KINDS)
 def test_long_and_odd_texts_keep_their_offsets(kind, trained):
     text = f"{STORY.format('likes')}\n\n" * 40 + "é😀 " * 300 + "\n\n\nAnna likes Paris."
-    found = charword.load(trained[kind])([text, "", "\n"])
-    assert all(entity["word"] == text[entity["start"] : entity["end"]] for entity in found[0]) and found[1:] == [[], []]
-    assert sum(entity["word"] == "Anna" for entity in found[0]) == 41
+    words, *empty = charword.load(trained[kind])([text, "", "\n"], aggregation_strategy="none", ignore_labels=[])
+    assert [text[word["start"] : word["end"]] for word in words] == re.findall(r"\w+|\.", text) and empty == [[], []]
 
 
 def test_the_nested_head_is_the_default_where_entities_nest(trained, roberta, universities, tmp_path):
