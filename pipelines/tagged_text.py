@@ -50,6 +50,16 @@ class TaggedText(NamedTuple):
             parts.append(Span(start, end, label))
         return self.with_spans(part for part in parts if part.start < part.end)
 
+    def without_leading_stops(self) -> "TaggedText":
+        """Corpora write the `5.` of a list as one word, so a stock tagger has learnt no tag for its stop."""
+
+        def is_stop(unit: int) -> bool:
+            start = self.units.item(unit, 0)
+            return self.text[start : start + 2] == ". "
+
+        parts = (Span(start + is_stop(start), end, label) for start, end, label in self.spans)
+        return self.with_spans(part for part in parts if part.start < part.end)
+
     def document(self) -> Document:
         spans = [Span(self.units.item(start, 0), self.units.item(end - 1, 1), kind) for start, end, kind in self.spans]
         return Document(self.text, spans, list(self.spans.values()))

@@ -109,9 +109,11 @@ class TaggingPipeline(UnitPipeline):
         for first in (parts := self.result_parts(windows, **batching)):
             layout = layouts.popleft()
             tagged = self._joined(layout.original, [start for start, _ in layout.line_spans], chain([first], parts))
+            known_marks = self.model.config.marks_in_entities
             if tagged.has_entities and layout.marks:
-                tagged = tagged.cut_at(layout.marks, self.model.config.marks_in_entities or {})
-            yield tagged._replace(units=layout.unwrapped.original_spans(tagged.units))
+                tagged = tagged.cut_at(layout.marks, known_marks or {})
+            tagged = tagged._replace(units=layout.unwrapped.original_spans(tagged.units))
+            yield tagged.without_leading_stops() if tagged.has_entities and known_marks is None else tagged
 
     def results(self, windows: Iterable[EncodedWindow], **batching: Any) -> Iterator[TaggedText]:
         for first in (parts := self.result_parts(windows, **batching)):

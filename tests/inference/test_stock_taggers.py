@@ -72,3 +72,8 @@ def test_the_commands_take_one(tokenizer, files, command, tmp_path):
     stock_tagger(tmp_path / "stock", tokenizer)
     assert command("tag", "--model", tmp_path / "stock", "--precision", "int8", "Anna left")[0] == 0
     assert "F1 on raw text" in command("evaluate", "--model", tmp_path / "stock", "--data", files / "en.dev")[1]
+
+
+def test_no_entity_begins_with_the_stop_of_a_list(tokenizer, tmp_path):
+    stock_tagger(tmp_path, tokenizer, labels=["B-PER"])
+    assert [entity["word"] for entity in charword.load(tmp_path)("5. Anna")] == ["5", "Anna"]
