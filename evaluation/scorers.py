@@ -173,19 +173,19 @@ def _outer(documents: list[Document]) -> list[Document]:
 
 
 def raw_f1(tagger: Any, corpus: Dataset, types: TypeMap, given: SegmentationFiles | None = None) -> float:
-    """Through the call that users make. An entity is right if its type and both its character offsets are.
-
-    A tagger that reads context gets whole documents, with a sentence on each line.
-    """
+    """On the corpus as people would type it. A tagger that reads context gets documents, a sentence on each line."""
     numbers = (tagger.model.config.context_tokens and related_rows(corpus)) or range(len(corpus))
     rows = zip(numbers, typed_texts(corpus), strict=True)
     documents = [[sentence for _, sentence in group] for _, group in groupby(rows, itemgetter(0))]
-    expected = list(map(as_lines, documents))
     words = given and [_in_turn([given.find([each.text]) for each in sentences]) for sentences in documents]
-    results = tagger((document.text for document in expected), segmentations=words)
+    return text_f1(tagger, list(map(as_lines, documents)), types, words)
+
+
+def text_f1(tagger: Any, expected: list[Document], types: TypeMap, segmentations: Any = None) -> float:
+    """Through the call that users make. An entity is right if its type and both its character offsets are."""
     found = (
         Document("", types.entities(Span(each["start"], each["end"], each["entity_group"]) for each in entities))
-        for entities in results
+        for entities in tagger((document.text for document in expected), segmentations=segmentations)
     )
     return span_scores(found, expected)["f1"]
 

@@ -12,8 +12,9 @@ from tables import markdown
 import charword
 import corpora
 from charword.configuration.documents import Document, Span
+from charword.corpora.type_maps import TypeMap
 from charword.corpora.typed_text import typed_texts
-from charword.evaluation.scorers import raw_f1
+from charword.evaluation.scorers import text_f1
 
 Texts = Sequence[Document]
 
@@ -78,7 +79,7 @@ def mixtures(english: Texts, chinese: Texts) -> dict[str, list[Document]]:
 def _document_table(shop: Workshop) -> Result:
     english, chinese = (list(typed_texts(corpora.splits(shop, name).dev)) for name in ("conll", "msra"))
     columns = [layouts(english, " ", (40, 72)), layouts(chinese, "", (20, 36)), mixtures(english, chinese)]
-    score: Callable[[list[Document]], float] = partial(raw_f1, charword.load())
+    score: Callable[[list[Document]], float] = partial(text_f1, charword.load(), types=TypeMap())
     rows = [
         [layout, *(f"{100 * score(column[layout]):.2f}" if layout in column else "" for column in columns)]
         for layout in columns[0]

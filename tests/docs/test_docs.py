@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CARDS = sorted(ROOT.glob("pretrained/*/README.md"))
 FLAIR_PAGE = ROOT / "docs/flair.md"
 ENCODERS = "google-bert/bert-base-chinese google-bert/bert-base-multilingual-cased FacebookAI/xlm-roberta-base"
+ENCODERS += " FacebookAI/roberta-base FacebookAI/roberta-large"
 
 
 def run_pages(sources, pages, hub, tmp_path):
