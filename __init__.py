@@ -39,6 +39,7 @@ _EXPORTS = {
     "evaluation.metrics": ("AnswerMetric", "ClassMetric", "EntityMetric"),
     "conversion.onnx_export": ("export_onnx",),
     "serving.publishing": ("push",),
+    "training.distilling.distillation": ("distil",),
     "training.tagger": ("train_tagger",),
     "training.word_aligned": ("train_word_aligned",),
 }

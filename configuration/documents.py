@@ -20,6 +20,11 @@ class Document(NamedTuple):
     scores: Sequence[float] = ()
     """The probability of each span, if a model found them."""
 
+    def part(self, start: int, end: int) -> "Document":
+        """Those items, with the spans that lie wholly among them."""
+        held = [Span(a - start, b - start, label) for a, b, label in self.spans if start <= a and b <= end]
+        return Document(self.text[start:end], held)
+
 
 def outer_layer(spans: Collection[Span]) -> list[Span]:
     """Of spans that overlap, the longest, and then the first. They come in order."""

@@ -12,7 +12,7 @@ from datasets import Dataset
 from ..configuration.documents import Document, Span, outer_layer
 from ..configuration.tag_schemes import marks_entities, tags_from_spans
 from ..tokenization.plain_text import without_surrogates
-from .reading import Entry, Reading, line_of
+from .reading import Entry, Reading, ReadOptions, line_of
 from .slips import find_slips, respelt
 from .tags import PLAIN, tagged_document
 from .text_spans import in_tokens, is_by_character
@@ -53,6 +53,12 @@ def tagged_dataset(documents: Iterable[Entry], reading: Reading) -> Dataset:
         raise reading.error(None, f"has a label that is not valid Unicode: {error.object!a}.") from error
     # Data in memory is never cached, and hashing it would take most of the time for a folder of short files.
     return Dataset(table, fingerprint=uuid4().hex)
+
+
+def documents_dataset(documents: Iterable[Document], numbers: Iterable[int]) -> Dataset:
+    """A tagged corpus of texts or words with entities, each in the document of its number."""
+    entries = (Entry(each, [row], number) for row, (each, number) in enumerate(zip(documents, numbers, strict=True), 1))
+    return tagged_dataset(entries, Reading("The labelled text", ReadOptions(), counts_records=True))
 
 
 def corpus_documents(corpus: Dataset) -> list[Document]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 from statistics import fmean
 from typing import Any, ClassVar
 from uuid import uuid4
@@ -92,13 +93,15 @@ class AnswerMetric(_LocalMetric):
     reference = datasets.List(_STRING)
 
     def _compute(self, predictions: Sequence[str], references: Sequence[Sequence[str]]) -> dict[str, Any]:
-        exact, overlap = [], []
-        for prediction, answers in zip(predictions, references, strict=True):
-            guess, golds = _answer_tokens(prediction), [_answer_tokens(answer) for answer in answers or [""]]
-            exact.append(is_exact_match(prediction, answers))
-            shared = (((Counter(guess) & Counter(gold)).total(), len(guess), len(gold)) for gold in golds)
-            overlap.append(exact[-1] or max(_scores(*counts)["f1"] for counts in shared))
-        return {"exact_match": fmean(exact), "f1": fmean(overlap), "support": len(references)}
+        pairs = list(zip(predictions, references, strict=True))
+        exact, overlap = (fmean(starmap(score, pairs)) for score in (is_exact_match, answer_f1))
+        return {"exact_match": exact, "f1": overlap, "support": len(references)}
+
+
+def answer_f1(prediction: str, answers: Sequence[str]) -> float:
+    guess, golds = _answer_tokens(prediction), [_answer_tokens(answer) for answer in answers or [""]]
+    shared = (((Counter(guess) & Counter(gold)).total(), len(guess), len(gold)) for gold in golds)
+    return float(guess in golds or max(_scores(*counts)["f1"] for counts in shared))
 
 
 def is_exact_match(prediction: str, answers: Sequence[str]) -> bool:

@@ -3,10 +3,9 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from heapq import nlargest
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from datasets import Dataset
 from tqdm.auto import tqdm
@@ -23,8 +22,15 @@ from ..pipelines.answering_pipeline import encode_questions
 from ..pipelines.passages import encode_passages
 from ..pipelines.windows import encode_windows, in_documents
 from ..tokenization.given_words import Segmentations
-from .metrics import AnswerMetric, ClassMetric, is_exact_match, span_scores, with_accuracy
+from .metrics import AnswerMetric, ClassMetric, answer_f1, is_exact_match, span_scores, with_accuracy
 from .mistakes import Mistake, differences
+
+
+class Comparison(NamedTuple):
+    scores: dict[str, Any]
+    mistakes: Iterator[Mistake]
+    shares: Iterator[tuple[float, float]]
+    """What each row adds above and below the line of the main score, which is `f1` if there is one."""
 
 
 class Scorer(ABC):
@@ -48,13 +54,9 @@ class Scorer(ABC):
         texts = corpus_texts(corpus)
         return self._encode(tokenizer, texts, None if given is None else list(map(given.find, texts)))
 
-    def score(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset, errors: int = 0) -> dict[str, Any]:
-        """With `errors`, the scores include that many mistakes, those of which the model was surest first."""
+    def compare(self, pipeline: Any, windows: Iterable[Any], corpus: Dataset) -> Comparison:
         results = tqdm(pipeline.results(windows), "Scoring", len(corpus), leave=False, disable=None)
-        scores, mistakes = self._compare(pipeline, results, corpus)
-        if errors:
-            scores["errors"] = [each._asdict() for each in nlargest(errors, mistakes, lambda each: each.confidence)]
-        return scores
+        return self._compare(pipeline, results, corpus)
 
     @abstractmethod
     def check_fit(self, config: Any, corpus: Dataset) -> None:
@@ -64,8 +66,8 @@ class Scorer(ABC):
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]: ...
 
     @abstractmethod
-    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
-        """The scores and, lazily, the mistakes."""
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> Comparison:
+        """Only the scores are worked out at once."""
 
 
 class TagScorer(Scorer):
@@ -92,8 +94,8 @@ class TagScorer(Scorer):
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_windows(tokenizer, (list(tokens) for (tokens,) in texts), segmentations, pre_split=True)
 
-    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
-        tagged = list(map(self._renamed, results))
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> Comparison:
+        tagged = list(map(self._renamed, pipeline.revised(results)))
         tags = [text.word_tags() for text in tagged]
         found = [text.document() for text in tagged]
         expected = corpus_documents(corpus)
@@ -109,7 +111,8 @@ class TagScorer(Scorer):
         scores = with_accuracy(span_scores(found, expected), tags, corpus["tags"][:])
         if (outer := _outer(expected)) != expected and "f1" in scores:
             scores["outer_f1"] = span_scores(_outer(found), outer)["f1"]
-        return scores, mistakes()
+        sides = ((set(ours.spans), set(gold.spans)) for ours, gold in zip(found, expected, strict=True))
+        return Comparison(scores, mistakes(), ((2 * len(ours & gold), len(ours) + len(gold)) for ours, gold in sides))
 
     def _renamed(self, text: Any) -> Any:
         spans = ((self.types.span(span, is_entity=text.has_entities), score) for span, score in text.spans.items())
@@ -133,7 +136,7 @@ class ClassScorer(Scorer):
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_passages(tokenizer, texts, segmentations)
 
-    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> Comparison:
         found, labels = list(map(pipeline.postprocess, results)), corpus["label"][:]
         # No example is left of a class that was dropped, so that guess keeps its name and is wrong.
         found = [guess | {"label": self.types.name(guess["label"]) or guess["label"]} for guess in found]
@@ -142,7 +145,9 @@ class ClassScorer(Scorer):
             for row, (texts, label, guess) in enumerate(zip(corpus_texts(corpus), labels, found, strict=True))
             if guess["label"] != label
         )
-        return ClassMetric().compute(predictions=[guess["label"] for guess in found], references=labels), mistakes
+        guesses = [guess["label"] for guess in found]
+        shares = ((guess == label, 1) for guess, label in zip(guesses, labels, strict=True))
+        return Comparison(ClassMetric().compute(predictions=guesses, references=labels), mistakes, shares)
 
 
 class AnswerScorer(Scorer):
@@ -155,14 +160,16 @@ class AnswerScorer(Scorer):
     def _encode(self, tokenizer: Any, texts: list[Any], segmentations: list[Segmentations] | None) -> Iterator[Any]:
         return encode_questions(tokenizer, texts, segmentations)
 
-    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> tuple[dict, Iterator[Mistake]]:
+    def _compare(self, pipeline: Any, results: Iterable[Any], corpus: Dataset) -> Comparison:
         found, answers = list(map(pipeline.postprocess, results)), [each["text"] for each in corpus["answers"][:]]
         mistakes = (
             Mistake(row, question, " / ".join(dict.fromkeys(gold)), guess["answer"], guess["score"])
             for row, (question, gold, guess) in enumerate(zip(corpus["question"][:], answers, found, strict=True))
             if not is_exact_match(guess["answer"], gold)
         )
-        return AnswerMetric().compute(predictions=[guess["answer"] for guess in found], references=answers), mistakes
+        guesses = [guess["answer"] for guess in found]
+        shares = ((answer_f1(guess, gold), 1) for guess, gold in zip(guesses, answers, strict=True))
+        return Comparison(AnswerMetric().compute(predictions=guesses, references=answers), mistakes, shares)
 
 
 SCORERS: dict[str, type[Scorer]] = {scorer.pipeline_task: scorer for scorer in (TagScorer, ClassScorer, AnswerScorer)}

@@ -64,26 +64,36 @@ class TaggerByScript:
 
     def __init__(self, load: Callable[[Path], TaggingPipeline], precision: str) -> None:
         self.precision = precision
+        self.options: dict[str, Any] = {}
         self._load = load
         self._taggers: dict[str, TaggingPipeline] = {}
         self._has_warned = False
 
     def __call__(self, inputs: Any, *, segmentations: Any = None, **options: Any) -> Any:
-        preprocess, batching, postprocess = TaggingPipeline.split_options(options)
+        preprocess, _, postprocess = TaggingPipeline.split_options(options)
 
         def outputs(texts: Iterable[Text], given: Any) -> Iterator[Any]:
-            return (tagged.entities(**postprocess) for tagged in self.run(texts, given, **preprocess, **batching))
+            return (self.postprocess(tagged, **postprocess) for tagged in self.run(texts, given, **options))
 
         return TaggingPipeline.shaped_like(inputs, segmentations, outputs, preprocess.get("is_split_into_words", False))
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """It pickles without its models, so `datasets` can fingerprint it, and each process loads its own."""
-        return type(self), (self._load, self.precision)
+        return type(self), (self._load, self.precision), {"options": self.options}
 
-    # They need only `run`.
+    # They need only `run` and `options`.
     documents, tag_words = TaggingPipeline.documents, TaggingPipeline.tag_words
+    postprocess: Any = TaggingPipeline.postprocess
+    revised: Any = TaggingPipeline.revised
 
-    def run(self, texts: Iterable[Text], segmentations: Any = None, **options: Any) -> Iterator[TaggedText]:
+    def run(
+        self, texts: Iterable[Text], segmentations: Any = None, documents: Any = None, **options: Any
+    ) -> Iterator[TaggedText]:
+        """The bundled models read no context, so `documents` change nothing."""
+        preprocess, batching, _ = TaggingPipeline.split_options(options)
+        return self.revised(self._run(texts, segmentations, preprocess | batching), **options)
+
+    def _run(self, texts: Iterable[Text], segmentations: Any, options: dict[str, Any]) -> Iterator[TaggedText]:
         pre_split = options.get("is_split_into_words", False)
         checked = (_checked(text, given, pre_split) for text, given in with_segmentations(texts, segmentations))
         for chunk in chunked(checked, _CHARACTERS_SORTED_TOGETHER, lambda text: len(text) + 1):

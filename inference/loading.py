@@ -32,6 +32,7 @@ from .bundled import bundled_folder, locate  # noqa: F401
 from .by_script import TaggerByScript
 from .onnx_tagger import ONNX_FILE, OnnxTagger
 from .stock_taggers import is_stock_tagger, load_stock_tagger
+from .terms import Terms, TermSource
 
 Location = str | os.PathLike[str]
 
@@ -82,6 +83,8 @@ def load(
     task: str | None = None,
     precision: str = "fp32",
     device: str | int | torch.device | None = None,
+    threshold: float | None = None,
+    terms: TermSource | Terms | None = None,
 ) -> Any:
     """The pipeline for a Hub id, a folder, or a model instance with its `tokenizer`. No saved code is run.
 
@@ -91,10 +94,24 @@ def load(
         task: By default the one that the model was trained for. A tagger on an LM also does `"feature-extraction"`.
         precision: `"fp32"`, which is exact, or `"bf16"` or `"int8"`, which are faster where the hardware has them.
         device: By default a saved model goes to the accelerator if there is one, and an instance stays where it is.
+        threshold: A tagger leaves out entities with a lower score.
+        terms: Names with their types, as a mapping or the file of a table, which a tagger also finds.
 
     Example:
         >>> charword.load("resume-tagger")("张伟毕业于北京大学")
     """
+    pipeline = _pipeline(model, tokenizer, task, precision, device)
+    if threshold is not None or terms is not None:
+        if pipeline.task != TaggerByScript.task:
+            raise ValueError(f"Only a tagger takes a threshold or terms, and this model does {pipeline.task}.")
+        pipeline.options |= {
+            "threshold": threshold,
+            "terms": terms if isinstance(terms, Terms | None) else Terms(terms),
+        }
+    return pipeline
+
+
+def _pipeline(model: Any, tokenizer: Any, task: str | None, precision: str, device: Any) -> Any:
     if isinstance(device, str):
         try:
             torch.empty(0, device=device)

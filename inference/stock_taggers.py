@@ -29,6 +29,7 @@ def load_stock_tagger(location: str | os.PathLike[str]) -> tuple[Any, WordAligne
     if not isinstance(getattr(stock, "classifier", None), torch.nn.Linear) or stock.config.is_encoder_decoder:
         raise unsupported
     tokenizer = WordAlignedTokenizer.from_encoder(location, segmenters=[], unit="word")
+    tokenizer.name_or_path = os.fspath(location)
     layers = stock_layers(stock)
     config = BertWordAlignedConfig.from_options(
         encoder_config=stock.config,

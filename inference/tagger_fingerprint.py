@@ -16,6 +16,11 @@ from .onnx_tagger import OnnxTagger
 
 def tagger_fingerprint(tagger: Any) -> str:
     """Of all that decides the results, and not of where it was loaded from."""
+    revisions = [tagger.options.get("threshold"), getattr(tagger.options.get("terms"), "types", None)]
+    return fingerprint([_model_fingerprint(tagger).encode(), json.dumps(revisions).encode()])
+
+
+def _model_fingerprint(tagger: Any) -> str:
     if isinstance(tagger, TaggerByScript):
         return fingerprint(digest for name in LANGUAGES for digest in _digests(bundled_folder(name), "[!.]*"))
     model = tagger.model

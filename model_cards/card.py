@@ -39,6 +39,7 @@ class Example(NamedTuple):
 class RunReport:
     name: str
     description: str
+    notes: Sequence[str]
     task: str
     language: str | None
     base_model: str | None

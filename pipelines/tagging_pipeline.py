@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain, tee
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..tokenization.marks import ORNAMENTS
 from ..tokenization.plain_text import Text
 from .context import in_one_row, neighbours, shared_out
 from .highlighting import Entities, TaggedTexts
+from .pipeline_base import Options
 from .tagged_text import TaggedText
 from .unit_pipeline import UnitPipeline, checked_text
 from .windows import EncodedWindow, in_documents
@@ -34,7 +36,7 @@ class TaggingPipeline(UnitPipeline):
         [{'entity_group': 'ORG', 'score': 0.99, 'word': '北京大学', 'start': 2, 'end': 6}]
     """
 
-    postprocess_options = ("aggregation_strategy", "ignore_labels", "delimiter")
+    postprocess_options = ("aggregation_strategy", "ignore_labels", "delimiter", "threshold", "terms")
     choices: ClassVar = {"aggregation_strategy": ("simple", "first", "average", "max", "none")}
     list_type = TaggedTexts
 
@@ -73,8 +75,24 @@ class TaggingPipeline(UnitPipeline):
     def _forward(self, batch: dict[str, Tensor], model: Any) -> list[FoundSpans]:
         return model(**batch, output_spans=True, return_dict=True).found
 
-    def postprocess(self, tagged: TaggedText, **options: Any) -> Entities:
+    def postprocess(self, tagged: TaggedText, threshold: Any = None, terms: Any = None, **options: Any) -> Entities:
+        """`run` has already used the `threshold` and the `terms`."""
         return tagged.entities(**options)
+
+    def revised(self, results: Iterable[TaggedText], **options: Any) -> Iterator[TaggedText]:
+        """Without the spans that score under the `threshold`, and then with the user's own `terms`."""
+        *_, wanted = TaggingPipeline.split_options(self.options, options)
+        threshold, terms = wanted.get("threshold", 0), wanted.get("terms")
+        if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+            raise ValueError(f"`threshold` is a score from 0 to 1, not {threshold!r}.")
+        if terms is not None and not hasattr(terms, "joined_with"):
+            raise TypeError("Give `terms` to `charword.load`, which prepares them once for all calls.")
+        for tagged in results:
+            if threshold:
+                tagged = tagged._replace(
+                    spans={span: score for span, score in tagged.spans.items() if score >= threshold}
+                )
+            yield tagged if terms is None else terms.joined_with(tagged)
 
     def layout(self, text: str) -> Layout:
         """The model sees the marks that it may have to tag."""
@@ -86,6 +104,9 @@ class TaggingPipeline(UnitPipeline):
     def run(
         self, inputs: Iterable[Any], segmentations: Any = None, documents: Any = None, **options: Any
     ) -> Iterator[TaggedText]:
+        return self.revised(self._run(inputs, segmentations, documents, options), **options)
+
+    def _run(self, inputs: Iterable[Any], segmentations: Any, documents: Any, options: Options) -> Iterator[TaggedText]:
         """Each raw text, or its `Layout`, is a document. The lines of them all are batched together."""
         preprocess, batching, _ = self._sanitize_parameters(**options)
         batching["max_length"] = preprocess.get("max_length")

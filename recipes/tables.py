@@ -11,8 +11,7 @@ import charword
 import corpora
 from charword.configuration.documents import Span
 from charword.configuration.tag_schemes import spans_from_tags
-
-_RESAMPLES = 2000
+from charword.evaluation import bootstrap
 
 
 def scores(shop: Workshop, corpus: str, stages: Sequence[str]) -> tuple[list[float], list[float]]:
@@ -31,20 +30,11 @@ def entity_counts(shop: Workshop, corpus: str, stages: Sequence[str]) -> np.ndar
 
 
 def bootstrap_gains(ours: np.ndarray, baseline: np.ndarray) -> np.ndarray:
-    """[resamples], the gain in mean F1. Both sides get the same draw of sentences, and each a draw of its own runs."""
-    random, sentences = np.random.default_rng(0), ours.shape[1]
-    weights = random.multinomial(sentences, np.full(sentences, 1 / sentences), _RESAMPLES)
-
-    def mean_f1(counts: np.ndarray) -> np.ndarray:
-        right, total = np.einsum("ds,rsc->cdr", weights, counts)  # each [resamples, runs]
-        runs = random.integers(len(counts), size=right.shape)
-        return 100 * np.take_along_axis(right / total.clip(min=1), runs, 1).mean(1)
-
-    return mean_f1(ours) - mean_f1(baseline)
+    return 100 * bootstrap.resampled_gains(ours, baseline)
 
 
 def interval(gains: np.ndarray) -> str:
-    return "{:+.2f} to {:+.2f}".format(*np.percentile(gains, [2.5, 97.5]))
+    return "{:+.2f} to {:+.2f}".format(*bootstrap.interval(gains))
 
 
 def mean_and_deviation(values: Sequence[float]) -> str:

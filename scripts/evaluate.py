@@ -1,4 +1,4 @@
-"""Score a model on a corpus, overall and for each label."""
+"""Score a model on a corpus, overall and for each label, or several side by side."""
 
 import argparse
 import json
@@ -12,12 +12,13 @@ from .input_flags import (
     add_segmentations_argument,
     read_options,
 )
-from .model_flags import add_model_arguments, load_pipeline
+from .model_flags import add_model_arguments, add_revising_arguments, load_pipeline
 from .training_flags import given, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_arguments(parser)
+    add_model_arguments(parser, several=True)
+    add_revising_arguments(parser)
     add_data_argument(parser, "--data", f"a corpus, or plain text for a language model: {DATA_HELP}", required=True)
     parser.add_argument("--format", choices=["text", "json"], default="text")
     add_data_argument(parser, "--exclude", "leave out the texts of this corpus, such as the train set")
@@ -31,11 +32,26 @@ def run(arguments: argparse.Namespace) -> None:
     from ..evaluation.scoring import evaluate
 
     options = given(arguments, "exclude", "segmentations", "errors")
-    scores = evaluate(load_pipeline(arguments), arguments.data, read_options=read_options(arguments), **options)
+    models = {name: load_pipeline(arguments, model=name) for name in arguments.model}
+    chosen = models if arguments.model[1:] else models[arguments.model[0]]
+    scores = evaluate(chosen, arguments.data, read_options=read_options(arguments), **options)
     if arguments.format == "json":
         print(json.dumps(scores, ensure_ascii=False))
+    elif "models" in scores:
+        errors = (f"{row['model']}: {_error(error)}" for row in scores["models"] for error in row.get("errors", ()))
+        print(_side_by_side(scores["models"]), *errors, sep="\n\n")
     else:
         print(_table(scores), *map(_error, scores.get("errors", ())), sep="\n\n")
+
+
+def _side_by_side(rows: list[dict[str, Any]]) -> str:
+    name, title = ("f1", "F1") if "f1" in rows[0] else ("accuracy", "accuracy")
+    lines = [f"{title:>8}  difference      95% interval  examples/s  model"]
+    for row in rows:
+        gains = [100 * each for each in (row["difference"], *row["interval"])] if "interval" in row else None
+        compared = "{:+10.2f}  {:+6.2f} to {:+6.2f}".format(*gains) if gains else ""
+        lines.append(f"{100 * row[name]:8.2f}  {compared:28}  {row['examples_per_second']:10.1f}  {row['model']}")
+    return "\n".join(lines)
 
 
 def _error(error: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from types import ModuleType
 from . import (
     convert,
     demo,
+    distil,
     embed,
     evaluate,
     export,
@@ -28,6 +29,7 @@ _COMMANDS = {
     "embed": embed,
     "inspect": inspect,
     "evaluate": evaluate,
+    "distil": distil,
     "convert": convert,
     "lexicon": lexicon,
     "export": export,

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from .input_flags import add_segmentations_argument, add_text_arguments, inputs
-from .model_flags import add_model_arguments, load_pipeline
+from .model_flags import add_model_arguments, add_revising_arguments, load_pipeline
 
 _EXIT_BAD_RECORDS = 1
 
@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: what the name of --output says; else jsonl, but text for plain text on standard output",
     )
     parser.add_argument("--output", metavar="FILE", help="work on it that a crash left unfinished is resumed")
+    add_revising_arguments(parser)
     add_text_arguments(parser)
     add_segmentations_argument(parser)
 

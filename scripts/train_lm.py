@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_argument(parser, "--dev", "default: the end of the training text")
     add_training_arguments(parser)
     parser.add_argument(
-        "--base", metavar="MODEL", help="an LM to go on training, which gains the text's new characters"
+        "--base", metavar="MODEL", help="an LM to go on training, or that of en or zh; it gains new characters"
     )
     parser.add_argument("--strokes", metavar="TABLE", help="spell Chinese characters as the strokes in this table")
     parser.add_argument("--unit", choices=["character", "word"], help="what gets a vector (default: by the script)")

@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch = argparse.BooleanOptionalAction
     parser.add_argument("--base", metavar="MODEL", help="an encoder, or a tagger to go on training, such as en or zh")
     add_supervised_arguments(parser)
+    parser.add_argument("--keep-types", action="store_true", help="those of --base that the corpus does not mark")
     parser.add_argument("--context", action=switch, help="read neighbouring sentences (default: in running text)")
     parser.add_argument("--frozen-layers", type=int, metavar="N", help="leave the encoder's lowest N untrained")
     parser.add_argument("--lm", metavar="MODEL", help="stack the string embeddings of this LM, or of en or zh")
@@ -38,6 +39,6 @@ def run(arguments: argparse.Namespace) -> None:
     )
     train_tagger(
         **given(arguments, "lm", "word_vectors", "max_word_vectors", "word_classes", "string_embeddings"),
-        **given(arguments, "context", "case_noise", "frozen_layers", "lm_learning_rate"),
+        **given(arguments, "keep_types", "context", "case_noise", "frozen_layers", "lm_learning_rate"),
         **supervised_options(arguments, config),
     )

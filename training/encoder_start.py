@@ -25,20 +25,22 @@ def corpus_unit(corpus: Dataset) -> str:
 def encoder_start(
     model: Any,
     tokenizer: Any,
-    base: Location,
+    base: Location | None,
     run: SupervisedRun,
     *,
     epochs: float,
     head_learning_rate: float,
     crf_learning_rate: float,
     frozen_layers: int = 0,
+    usual_rate: float | None = None,
 ) -> Start:
     """The run's `learning_rate` is the encoder's. With `frozen_layers`, those and the embeddings are not trained."""
     encoder = next(module for name, module in model.named_modules() if name.endswith(".encoder"))
-    rate = _RATE_OF_LARGE if encoder.config.hidden_size >= _LARGE_HIDDEN_SIZE else _RATE
+    rate = usual_rate or (_RATE_OF_LARGE if encoder.config.hidden_size >= _LARGE_HIDDEN_SIZE else _RATE)
     batch_size = _PASSAGES_IN_BATCH if model.config.context_tokens else _SENTENCES_IN_BATCH
     if frozen_layers:
-        _freeze(encoder, frozen_layers)
+        embeddings = getattr(encoder, "embeddings", encoder.get_input_embeddings())
+        nn.ModuleList([embeddings, *encoder_layers(encoder)[:frozen_layers]]).requires_grad_(False)
     return Start(
         model=model,
         tokenizer=tokenizer,
@@ -60,10 +62,9 @@ def encoder_start(
     )
 
 
-def _freeze(encoder: Any, count: int) -> None:
+def encoder_layers(encoder: Any) -> nn.ModuleList:
     depth = encoder.config.num_hidden_layers
-    layers: Any = next(
-        (each for each in encoder.modules() if isinstance(each, nn.ModuleList) and len(each) == depth), []
-    )
-    for part in (getattr(encoder, "embeddings", encoder.get_input_embeddings()), *layers[:count]):
-        part.requires_grad_(False)
+    for module in encoder.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
+            return module
+    raise ValueError(f"The layers of a {type(encoder).__name__} cannot be told apart.")

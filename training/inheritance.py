@@ -16,7 +16,7 @@ def new_labels(source: Any, corpus_options: dict[str, Any]) -> set[str]:
     return set(corpus_options["id2label"].values()) - set(_known_labels(source))
 
 
-def continued_tagger(source: Any, corpus_options: dict[str, Any], options: dict[str, Any]) -> Any:
+def continued_tagger(source: Any, corpus_options: dict[str, Any], options: dict[str, Any], keep_types: bool) -> Any:
     """`corpus_options` are what a new tagger would take from the corpus, and `options` the user's."""
     config = source.config
     kept = {name: getattr(config, name) for name in (*config.option_names(), *config.sub_configs)}
@@ -25,8 +25,9 @@ def continued_tagger(source: Any, corpus_options: dict[str, Any], options: dict[
         name: sorted({*kinds, *known_marks.get(name, ())})
         for name, kinds in corpus_options["marks_in_entities"].items()
     }
-    if not new_labels(source, corpus_options):  # The types that the corpus happens to lack then stay.
-        corpus_options = {**corpus_options, "id2label": dict(enumerate(_known_labels(source)))}
+    added = sorted(new_labels(source, corpus_options), key=list(corpus_options["id2label"].values()).index)
+    if keep_types:
+        corpus_options = {**corpus_options, "id2label": dict(enumerate([*_known_labels(source), *added]))}
         marks = known_marks | marks
     model = type(source)(config.from_options(**{**kept, **corpus_options, "marks_in_entities": marks, **options}))
     weights = {name: value for name, value in source.state_dict().items() if not name.startswith("head.")}

@@ -17,6 +17,7 @@ from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..tokenization.word_splitting import natural_unit
 from .arguments import training_arguments
+from .decoders import fit_decoders, with_blank_decoders
 from .lm_trainer import LMTrainer
 from .reporting import finish_run
 from .run_folder import RunFolder
@@ -75,7 +76,7 @@ def train_lm(
     Args:
         train: Text files, folders of them, or datasets.
         dev: By default, the end of the training text is held out.
-        base: An LM to go on training. It gains the characters that are new in `train`.
+        base: An LM to go on training, or a tagger such as `"en"` for its LM. It gains the text's new characters.
         unit: As in `CharLMTokenizer`. By default `"character"` for Chinese text, and otherwise `"word"`.
         strokes: A stroke table, with which Chinese characters are spelt as strokes.
         config: Options of `CharLMConfig`, such as `{"hidden_size": 1024}`.
@@ -123,7 +124,10 @@ def train_lm(
 
         set_seed(arguments.seed)
         if base:
-            model = _with_vocabulary_size(source, len(tokenizer))
+            has_decoders = isinstance(source, CharLMForCausalLM)
+            model = _with_vocabulary_size(source if has_decoders else with_blank_decoders(source), len(tokenizer))
+            if not has_decoders:
+                fit_decoders(model, train_text)
         else:
             sizes = {"vocab_size": len(tokenizer), "with_whitespace": bool(tokenizer.speller.separator)}
             model = CharLMForCausalLM(CharLMConfig.from_options(**{**sizes, **(config or {})}))
@@ -141,10 +145,10 @@ def train_lm(
     return finish_run(arguments, outcome, base=base, train=train, dev=dev, language=language)
 
 
-def _load_base(base: Location) -> tuple[CharLMForCausalLM, CharLMTokenizer]:
+def _load_base(base: Location) -> tuple[Any, CharLMTokenizer]:
     model, tokenizer = load_pretrained(base)
-    if not isinstance(model, CharLMForCausalLM):
-        raise ValueError(f"{base} is a {type(model).__name__}. It has no decoder, so it cannot be trained as an LM.")
+    if not getattr(model.config, "directions", None):
+        raise ValueError(f"{base} is a {type(model).__name__}, and holds no character LM.")
     return model, tokenizer
 
 

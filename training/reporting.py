@@ -28,6 +28,7 @@ _FEATURES = {
     "standardisation": "a character language model",
     "word_vectors": "word vectors",
     "character_features": "character features",
+    "hashed_spelling": "hashed spellings",
     "encoder_states": "an encoder",
 }
 _MAX_EXAMPLE_CHARACTERS = 1000
@@ -51,6 +52,7 @@ def finish_run(
     language: str | None,
     dev_set: Dataset | None = None,
     num_examples: int = 0,
+    notes: Sequence[str] = (),
 ) -> Any:
     """The saved model's pipeline. `train` and `dev` are the data as the user named it."""
     folder = Path(arguments.output_dir)
@@ -63,6 +65,7 @@ def finish_run(
         report = RunReport(
             name=folder.resolve().name,
             description=_description(pipeline),
+            notes=notes,
             task=pipeline.task,
             language=language
             or (str(base) if is_bundled(base) else "zh" if pipeline.tokenizer.unit == "character" else None),

@@ -22,7 +22,7 @@ from .word_vectors import read_word_vectors
 
 logger = logging.getLogger(__name__)
 
-_LM_OPTIONS = (
+LM_OPTIONS = (
     "vocab_size",
     "directions",
     "embedding_size",
@@ -53,7 +53,7 @@ def stacked_tagger(
     word_classes: bool,
 ) -> tuple[CharLMForTokenClassification, CharLMTokenizer]:
     """A new tagger with those `options` of its config. Without an LM's `tokenizer`, it spells the corpus's letters."""
-    tokenizer = tokenizer or _tokenizer_of(train)
+    tokenizer = tokenizer or corpus_tokenizer(train)
     if word_classes and (word_vectors or tokenizer.unit != "character"):
         raise ValueError("--word-classes is for Chinese, and takes the place of --word-vectors.")
     words, vectors = _static_vectors(word_vectors, max_word_vectors, word_classes, train, tokenizer)
@@ -62,7 +62,7 @@ def stacked_tagger(
     pretrained = pretrained_encoder(encoder) if encoder else None
 
     of_lm = (
-        {name: getattr(lm.config, name) for name in _LM_OPTIONS}
+        {name: getattr(lm.config, name) for name in LM_OPTIONS}
         if lm
         else {"directions": [], "vocab_size": len(tokenizer)}
     )
@@ -86,7 +86,7 @@ def stacked_tagger(
     return model, tokenizer
 
 
-def _tokenizer_of(corpus: Dataset) -> CharLMTokenizer:
+def corpus_tokenizer(corpus: Dataset) -> CharLMTokenizer:
     blank = CharLMTokenizer.from_symbols([], unit=corpus_unit(corpus))
     return blank.extended(
         symbols=sorted(symbol for symbol, count in _symbol_counts(corpus, blank).items() if count > 1)

@@ -1,5 +1,6 @@
 """The course of `train tagger` and `train word-aligned`, from a corpus to a saved model with its card."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
@@ -22,6 +23,7 @@ from .tasks import TASKS
 from .vector_cache import with_string_embeddings
 
 _MIN_STEPS_PER_EPOCH, _SMALLEST_DEV_THAT_CHOOSES = 10, 50
+_LEAST_MINUTES = 0.1
 
 
 @dataclass(kw_only=True)
@@ -61,12 +63,14 @@ class SupervisedRun:
     ) -> None:
         self.folder = RunFolder(output, keeps_checkpoints=keep_checkpoints)
         self.max_minutes, self.language, self.given = max_minutes, language, trainer_arguments
+        self.notes: list[str] = []
         self._for_card: dict[str, Any] = {"train": train, "dev": dev, "num_examples": card_examples}
         self.train, self.dev, task = read_splits(train, dev, read_options, task)
         self.task = TASKS[task]
         set_seed(trainer_arguments.get("seed", TrainingArguments.seed))
 
-    def fit(self, start: Start, segmentations: SegmentationFiles | None = None) -> Any:
+    def fit(self, start: Start, segmentations: SegmentationFiles | None = None, deadline: float | None = None) -> Any:
+        """A `deadline`, by `time.monotonic`, takes the place of `max_minutes`."""
         model, tokenizer, task = start.model, start.tokenizer, self.task
         windows, dev_windows = (list(task.encode(each, tokenizer, segmentations)) for each in (self.train, self.dev))
         runs = Passages.runs(windows, model.config)
@@ -86,14 +90,20 @@ class SupervisedRun:
             passages=Passages(task.labelled(windows, self.train, model.config), runs, tokenizer),
             dev=self.dev,
             dev_windows=dev_windows,
-            max_minutes=self.max_minutes,
+            max_minutes=max((deadline - time.monotonic()) / 60, _LEAST_MINUTES) if deadline else self.max_minutes,
             pretrained_parts=start.pretrained_parts,
             learning_rates=start.learning_rates,
         )
         with self.folder.locked():
             outcome = trainer.run()
         return finish_run(
-            arguments, outcome, base=start.base, language=self.language, dev_set=self.dev, **self._for_card
+            arguments,
+            outcome,
+            base=start.base,
+            language=self.language,
+            dev_set=self.dev,
+            notes=self.notes,
+            **self._for_card,
         )
 
 

@@ -16,6 +16,7 @@ from ..inference.loading import (
     CharLMConfig,
     Location,
     WordAlignedTokenizer,
+    load,
     load_pretrained,
     read_config,
 )
@@ -24,6 +25,7 @@ from ..pipelines.tagging_pipeline import TaggingPipeline
 from .encoder_choice import affordable_epochs, corpus_language, default_encoder, this_machine
 from .encoder_start import CRF_LEARNING_RATE, HEAD_LEARNING_RATE, corpus_unit, encoder_start
 from .inheritance import continued_tagger, new_labels
+from .kept_types import with_other_types
 from .seeds import own_random_state
 from .stacking import report_unknown_characters, stacked_tagger
 from .supervised import Start, SupervisedRun
@@ -55,6 +57,7 @@ def train_tagger(
     max_word_vectors: int | None = None,
     word_classes: bool = False,
     string_embeddings: bool = True,
+    keep_types: bool = False,
     context: bool | None = None,
     config: dict[str, Any] | None = None,
     case_noise: float = 0.0,
@@ -75,6 +78,7 @@ def train_tagger(
         word_vectors: A GloVe, word2vec or fastText file, whose first `max_word_vectors` are stacked.
         word_classes: Instead, for Chinese, learn a vector for each class of jieba's words and each place in them.
         string_embeddings: Whether to use the LM's vectors. Without them, `lm` gives only the tokenizer.
+        keep_types: Whether `base` also keeps the types that the corpus does not mark, which it then labels itself.
         context: Whether sentences are read with their neighbours. By default they are if the model has a use for them
             and the corpus is in running order.
         config: Options of the model's config, such as `{"character_features": "bilstm"}` or `{"head": "tags"}`.
@@ -94,9 +98,14 @@ def train_tagger(
     has_features = bool(lm or word_vectors or word_classes or not string_embeddings)
     if is_continued and has_features:
         raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
+    if keep_types and not is_continued:
+        raise ValueError("--keep-types needs a tagger as --base.")
     source, tokenizer = _loaded(base, "tagger") if base and is_continued else _loaded(lm, "LM") if lm else (None, None)
 
     run = SupervisedRun(train=train, dev=dev, output=output, task="tagging", read_options=read_options, **run_options)
+    if keep_types:
+        run.train, run.dev = with_other_types(load(source, tokenizer), run.train, run.dev)
+        run.notes.append("The types that its corpus does not mark were labelled by its base, in the dev set too.")
     run.language = run.language or corpus_language(run.train)
     machine, corpus_options = this_machine(run.given), run.task.config_options(run.train)
     encoder = None if is_continued else base or (None if lm else default_encoder(run.language, machine))
@@ -104,9 +113,9 @@ def train_tagger(
         report_unknown_characters(run.train, tokenizer)
 
     if is_continued:
-        model = continued_tagger(
-            source, corpus_options, {"use_crf": True} | config if is_stock_tagger(saved) else config
-        )
+        options = {"use_crf": True} | config if is_stock_tagger(saved) else config
+        keep_types |= not new_labels(source, corpus_options)  # The corpus then only happens to lack some.
+        model = continued_tagger(source, corpus_options, options, keep_types)
     elif has_features or config.get("character_features") or config.get("embedders") or not encoder:
         vectors: Any = {
             "word_vectors": word_vectors,
@@ -132,7 +141,7 @@ def train_tagger(
         start = encoder_start(
             model,
             tokenizer,
-            encoder or base or "",
+            encoder or base,
             run,
             epochs=affordable_epochs(run.train, machine),
             head_learning_rate=head_learning_rate or (_BILSTM_RATE_OVER_ENCODER if is_bilstm else HEAD_LEARNING_RATE),

@@ -155,6 +155,7 @@ class TaskTrainer(ResumableTrainer):
         """As `charword evaluate` will give them: by whole examples, however they are windowed."""
         release_free_memory()
         # The twin has an autocast around `forward`, under which a card would not state the saved model's score.
-        scores = self.task.score(load(self.plain_model, self.processing_class), self.dev_windows, self.eval_dataset)
+        pipeline = load(self.plain_model, self.processing_class)
+        scores = self.task.compare(pipeline, self.dev_windows, self.eval_dataset).scores
         release_free_memory()
         return scores

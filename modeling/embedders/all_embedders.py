@@ -3,5 +3,6 @@
 from .character_features import CharacterFeatures
 from .embedder import Embedder
 from .encoder_states import EncoderStates
+from .hashed_spelling import HashedSpelling
 from .string_embeddings import StringEmbeddings
 from .word_vectors import WordVectors

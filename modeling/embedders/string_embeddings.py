@@ -6,12 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from ...configuration.configuration_char_lm import CharLMConfig
-from ...configuration.saved_format import TokenRole
-from ..ragged import take
+from ..hashing import spelling_hashes
 from ..units import Units
 from .embedder import Embedder
-
-_PRIME, _MULTIPLIER = 2**31 - 1, 48_271
 
 
 class StringEmbeddings(Embedder, name="standardisation"):
@@ -45,16 +42,6 @@ class StringEmbeddings(Embedder, name="standardisation"):
         vectors = torch.addcmul(-self.mean * self.scale, vectors, self.scale, out=vectors if in_place else None)
         if not self.is_pooled:
             return vectors
-        spellings = _spelling_hashes(inputs["input_ids"], units)
+        spellings = spelling_hashes(inputs["input_ids"], units)
         alike = ((spellings[:, :, None] == spellings[:, None]) & units.mask[:, None]).to(vectors.dtype)
         return torch.cat([vectors, alike / alike.sum(2, keepdim=True).clamp(min=1) @ vectors], dim=2)
-
-
-def _spelling_hashes(input_ids: Tensor, units: Units) -> Tensor:
-    """[batch, units], the sum of a hash of each character with its place in its unit."""
-    positions = torch.arange(input_ids.shape[1], device=input_ids.device)
-    hashes = input_ids + _MULTIPLIER * (positions - take(units.first_tokens, units.of_tokens)).abs()
-    for _ in range(3):
-        hashes = (hashes * hashes + _MULTIPLIER * hashes + 1) % _PRIME
-    is_letter = (units.roles != TokenRole.NONE) & (units.roles != TokenRole.GAP)
-    return torch.zeros_like(units.first_tokens).scatter_add(1, units.of_tokens, hashes * is_letter)

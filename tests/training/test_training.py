@@ -76,8 +76,8 @@ def test_further_training_adds_characters_and_needs_a_decoder(lm, char_tagger, t
         charword.evaluate(new, tmp_path / "text")["perplexity"]
         < charword.evaluate(old, tmp_path / "text")["perplexity"] / 2
     )
-    with pytest.raises(ValueError, match="no decoder"):
-        charword.train_lm(base=char_tagger, output=tmp_path / "refused", **options)
+    with pytest.raises(ValueError, match="holds no character LM"):
+        charword.train_lm(base=word_aligned, output=tmp_path / "refused", **options)
 
 
 def test_an_lms_memory_does_not_grow_with_its_text(lm_options, files, tmp_path):

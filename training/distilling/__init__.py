@@ -1,0 +1,1 @@
+"""Turns a slow tagger into a small, fast one."""
