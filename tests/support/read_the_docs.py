@@ -57,7 +57,7 @@ torch.set_num_threads(1)
 folder, *pages = map(Path, sys.argv[1:])
 with contextlib.ExitStack() as patches:
     patches.enter_context(patch.object(gradio.Blocks, "launch"))
-    for function in (charword.train_lm, charword.train_tagger, charword.train_word_aligned):
+    for function in (charword.train_lm, charword.train_tagger, charword.train_word_aligned, charword.distil):
         patches.enter_context(patch(f"{function.__module__}.{function.__name__}", briefly(function)))
     for page in pages:
         os.chdir(shutil.copytree(folder, folder.with_name(page.stem)))

@@ -66,7 +66,7 @@ def test_perplexity_equals_one_pass_over_the_text(lm, tmp_path):
         assert scores[way]["perplexity"] < 2.5
 
 
-def test_further_training_adds_characters_and_needs_a_decoder(lm, char_tagger, tmp_path):
+def test_further_training_adds_characters_and_needs_an_lm(lm, word_aligned, tmp_path):
     (tmp_path / "text").write_text("Åse left Tromsø today\n" * 50, "utf-8")
     options = {"train": tmp_path / "text", "max_steps": 30, "learning_rate": 1e-2, "bf16": False}
     old, new = charword.load(lm), charword.train_lm(base=lm, output=tmp_path / "lm", **options)
