@@ -22,10 +22,16 @@ class CharLMConfig(CharwordConfig):
         freeze_lm: Whether a tagger leaves the language models untrained.
         pooled_embeddings: Whether each word also gets the mean of its string embeddings over its context.
         word_vocab_size: Rows in the table of static word vectors, of which row 0 is for unknown words. 0 for no table.
-        freeze_word_vectors: Whether a tagger leaves that table untrained.
+        further_word_vectors: The rows and the size of each further table.
+        freeze_word_vectors: Whether a tagger leaves those tables untrained.
         character_features: `"bilstm"` adds the last states of a small BiLSTM over each word's spelling. `"flair"`
             computes them exactly as Flair does, for converted taggers.
         encoder_config: That of a BERT-like encoder, whose states a tagger stacks too.
+        encoder_layers: Which of its `hidden_states` are read.
+        encoder_layer_mean: Whether those are averaged, or else set side by side.
+        piece_pooling: A word is read at its `"first"` or `"last"` piece, both (`"first_last"`), or the `"mean"`.
+        pieces_between_sentences: If set, the encoder reads these ids between neighbouring sentences, in place of the
+            special tokens that close one and open the next.
         embedders: The names of further embedders, which a tagger stacks after those.
         tagger_input_size: If set, the stacked features are projected to this size.
         tagger_layers: Layers of the tagger's BiLSTM, which may be 0.
@@ -69,11 +75,16 @@ class CharLMConfig(CharwordConfig):
     pooled_embeddings: bool = False
     word_vocab_size: int = 0
     word_vector_size: int = 0
+    further_word_vectors: Sequence[Sequence[int]] = ()
     freeze_word_vectors: bool = True
     character_features: str | None = None
     character_embedding_size: int = 25
     character_hidden_size: int = 25
     encoder_config: Any = None
+    encoder_layers: Sequence[int] = (-1,)
+    encoder_layer_mean: bool = True
+    piece_pooling: str = "first"
+    pieces_between_sentences: Sequence[int] | None = None
     embedders: Sequence[str] = ()
     tagger_input_size: int | None = 384
     tagger_hidden_size: int = 256
@@ -112,5 +123,6 @@ class CharLMConfig(CharwordConfig):
     def check_options(self) -> None:
         super().check_options()
         self._check_choice("character_features", None, "bilstm", "flair")
+        self._check_choice("piece_pooling", "first", "last", "first_last", "mean")
         if not set(self.directions) <= {"forward", "backward"}:
             raise ValueError(f"Each of `directions` must be 'forward' or 'backward', not {list(self.directions)}.")

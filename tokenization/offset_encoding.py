@@ -63,6 +63,12 @@ class OffsetEncoding:
     def __len__(self) -> int:
         return len(self._encoding)
 
+    def by_token(self, values: np.ndarray) -> np.ndarray:
+        """From `values` [symbols, ...] of the text to [tokens, ...], with zeros for special tokens and padding."""
+        placed = np.zeros((len(self), *values.shape[1:]), values.dtype)
+        placed[self.tokens_of_text] = values[self.symbols]
+        return placed
+
     @cached_property
     def offsets(self) -> list[Offsets]:
         return list(zip(self.records["start"].tolist(), self.records["end"].tolist(), strict=True))

@@ -41,6 +41,20 @@ class SpeltText(NamedTuple):
     words: Sequence[int]
 
 
+class WordRows:
+    """Finds a word's row in a table of static vectors, trying plainer forms in turn. Row 0 is for unknown words."""
+
+    def __init__(self, words: list[str], *, tries_names: bool) -> None:
+        self.tries_names = tries_names
+        self._rows = {word: row for row, word in reversed(list(enumerate(words, 1)))}
+
+    def __call__(self, word: str) -> int:
+        lower = word.lower()
+        as_name = word.title() if self.tries_names and word.isupper() else word  # Flair does not try this one.
+        forms = (word, as_name, lower, _DIGIT.sub("#", lower), _DIGIT.sub("0", lower))
+        return next((self._rows[form] for form in forms if form in self._rows), 0)
+
+
 class Speller:
     """See `CharLMTokenizer` for the options."""
 
@@ -63,7 +77,7 @@ class Speller:
         self.separator = " " if unit == "word" or self.strokes else ""
         self._splitter = unit_splitter(unit)
         self._stroke_table = str.maketrans(self.strokes)
-        self._word_ids = {word: index for index, word in reversed(list(enumerate(self.words, 1)))}
+        self._word_id = WordRows(self.words, tries_names=normalize)
         self._units = Memo(self._spell_unit)
         self._chunk_units = Memo(self._split)
         self._word_units = self._chunk_units if unit == "character" else Memo(self._keep_whole)
@@ -106,9 +120,3 @@ class Speller:
         unit = self.normalized(unit)
         vector_id = ord(unit[0]) if self.word_classes else self._word_id(unit) if self.words else 0
         return unit.translate(self._stroke_table), vector_id
-
-    def _word_id(self, word: str) -> int:
-        lower = word.lower()
-        as_name = word.title() if self.normalize and word.isupper() else word  # Flair does not try this one.
-        forms = (word, as_name, lower, _DIGIT.sub("#", lower), _DIGIT.sub("0", lower))
-        return next((self._word_ids[form] for form in forms if form in self._word_ids), 0)

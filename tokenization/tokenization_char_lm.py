@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 from tokenizers import Tokenizer, decoders, models, processors
 from transformers import BatchEncoding
 
 from .encoder_pieces import SLOTS, EncoderPieces
 from .offset_encoding import OffsetEncoding, token_tables
 from .plain_text import Text
-from .spelling import Speller
+from .spelling import Memo, Speller, SpeltText, WordRows
 from .tokenization_base import CharwordTokenizer
 
 UNKNOWN, PADDING, NEWLINE, SPACE = "<unk>", "<pad>", "\n", " "
@@ -27,8 +28,9 @@ class CharLMTokenizer(CharwordTokenizer):
         normalize: Whether text is put in NFKC with plain quotes. Converted Flair models read text as it is.
         strokes: Each character's strokes. Characters are then spelt in strokes, with a space between them.
         words: The rows of a tagger's static vectors, from row 1. The tokenizer then adds `word_vector_ids` [tokens].
+        further_words: The same for each further table. `word_vector_ids` are then [tokens, tables].
         word_classes: Instead of `words`, a Chinese character's row is its place in jieba's word, and that word's class.
-        encoder: A stacked encoder's `tokenizer`, as JSON, and its `unknown_id`. Adds `encoder_pieces` [tokens, slots].
+        encoder: The arguments of `EncoderPieces`, for a stacked encoder. Adds `encoder_pieces` [tokens, slots].
     """
 
     vocab_files_names: ClassVar = {"tokenizer_file": "tokenizer.json", "tables_file": "tokenizer_tables.json"}
@@ -40,16 +42,18 @@ class CharLMTokenizer(CharwordTokenizer):
         normalize: bool = True,
         strokes: Mapping[str, str] | None = None,
         words: Iterable[str] = (),
+        further_words: Iterable[list[str]] = (),
         word_classes: bool = False,
         encoder: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         self.speller = Speller(unit, normalize=normalize, strokes=strokes, words=list(words), word_classes=word_classes)
         self.field_padding = {"token_roles": 0, "word_vector_ids": 0} if self.speller.words else {"token_roles": 0}
+        self._further_words = list(further_words)
+        self._further_rows = [Memo(WordRows(each, tries_names=normalize)) for each in self._further_words]
+        self.field_padding |= {"word_vector_ids": [0] * (1 + len(self._further_rows))} if self._further_rows else {}
         self._encoder = encoder
-        self.pieces = (
-            EncoderPieces(Tokenizer.from_str(encoder["tokenizer"]), encoder["unknown_id"]) if encoder else None
-        )
+        self.pieces = EncoderPieces(**encoder) if encoder else None
         self.field_padding |= {"encoder_pieces": [0] * SLOTS} if encoder else {}
         kwargs["model_input_names"] = ["input_ids", "attention_mask", *self.field_padding]
         super().__init__(unit=unit, normalize=normalize, word_classes=word_classes, **kwargs)
@@ -96,7 +100,11 @@ class CharLMTokenizer(CharwordTokenizer):
         rows = [OffsetEncoding(row, tables[text]) for row, text in zip(batch.encodings, text_of_row, strict=True)]
 
         batch["token_roles"] = [row.records["role"].tolist() for row in rows]
-        if self.speller.words:
+        if self._further_rows:
+            ids = [self._rows_in_tables(text, len(separator)) for text in texts]
+            placed = zip(rows, text_of_row, strict=True)
+            batch["word_vector_ids"] = [row.by_token(ids[text]).tolist() for row, text in placed]
+        elif self.speller.words:
             batch["word_vector_ids"] = [row.records["vector_id"].tolist() for row in rows]
         if self.pieces:
             pieces = [
@@ -108,6 +116,11 @@ class CharLMTokenizer(CharwordTokenizer):
             batch["offset_mapping"] = [row.offsets for row in rows]
         return BatchEncoding(batch.data, rows)
 
+    def _rows_in_tables(self, text: SpeltText, gap: int) -> np.ndarray:
+        """[symbols, tables], for units with `gap` symbols after each."""
+        rows = [text.vector_ids, *([table[word] for word in text.symbols] for table in self._further_rows)]
+        return np.array(rows, dtype=np.int64).T.repeat([len(word) + gap for word in text.symbols], axis=0)
+
     def _check_call(self, samples: list[tuple[Text, ...]], options: dict[str, Any]) -> None:
         if any(len(sample) > 1 for sample in samples):
             raise ValueError("A character LM reads single texts, not pairs.")
@@ -117,9 +130,11 @@ class CharLMTokenizer(CharwordTokenizer):
             raise ValueError("A character LM spells out all of a text, so `split_special_tokens` cannot be False.")
 
     def _tables(self) -> dict[str, Any]:
-        return {"strokes": self.speller.strokes, "words": self.speller.words, "encoder": self._encoder}
+        words = {"words": self.speller.words, "further_words": self._further_words}
+        return {"strokes": self.speller.strokes, **words, "encoder": self._encoder}
 
     @staticmethod
     def _parse_tables(content: str) -> dict[str, Any]:
         tables = json.loads(content)
-        return {"strokes": dict(tables["strokes"]), "words": list(tables["words"]), "encoder": tables.get("encoder")}
+        words = {"words": list(tables["words"]), "further_words": list(tables.get("further_words", ()))}
+        return {"strokes": dict(tables["strokes"]), **words, "encoder": tables.get("encoder")}

@@ -16,6 +16,7 @@ from ..inference.loading import (
     WordAlignedTokenizer,
 )
 from ..modeling.encoders import pretrained_encoder
+from ..tokenization.encoder_pieces import CHARACTERS_PER_PIECE
 from ..tokenization.segmenters.word_classes import WORD_CLASS_ROWS
 from .encoder_start import corpus_unit
 from .word_vectors import read_word_vectors
@@ -37,8 +38,6 @@ LM_OPTIONS = (
 )
 _LEARNT_VECTOR_SIZE = 64
 _NOTABLE_UNKNOWN_SHARE = 0.005
-CHARACTERS_PER_PIECE = {"word": 3, "character": 1}
-"""A little under what usual text has, so that a window of characters fits the encoder."""
 
 
 def stacked_tagger(

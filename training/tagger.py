@@ -109,7 +109,7 @@ def train_tagger(
     run.language = run.language or corpus_language(run.train)
     machine, corpus_options = this_machine(run.given), run.task.config_options(run.train)
     encoder = None if is_continued else base or (None if lm else default_encoder(run.language, machine))
-    if source and isinstance(source.config, CharLMConfig):
+    if source and isinstance(source.config, CharLMConfig) and source.config.directions:
         report_unknown_characters(run.train, tokenizer)
 
     if is_continued:

@@ -23,6 +23,7 @@ from .embeddings import (
     CharacterFeatures,
     Embedding,
     LanguageModel,
+    Transformer,
     UnsupportedError,
     Weights,
     WordVectors,
@@ -32,6 +33,7 @@ from .embeddings import (
     stacked_embeddings,
     under,
 )
+from .transformer import stacked_encoder
 from .unpickling import read_checkpoint
 
 # The bias of an output that the checkpoint does not have.
@@ -40,12 +42,19 @@ _START, _STOP = "<START>", "<STOP>"
 _LM_NAMES = {"encoder.": "embedding.", "rnn.": "lstm.", "proj.": "projection."}
 
 
-def convert(files: Location | Sequence[Location], output: Location, *, with_whitespace: bool | None = None) -> Any:
+def convert(
+    files: Location | Sequence[Location],
+    output: Location,
+    *,
+    with_whitespace: bool | None = None,
+    tokenizer: Location | None = None,
+) -> Any:
     """Save a Flair tagger, or one or two Flair language models, as one charword model, and return its pipeline.
 
     Args:
         with_whitespace: That option of `FlairEmbeddings`. An LM's file does not record it, and nor do the taggers of
             recent Flair versions, which Flair itself reloads with `True`.
+        tokenizer: The folder or Hub id of a transformer's tokenizer, in place of the one that the tagger names.
     """
     paths = [files] if isinstance(files, (str, os.PathLike)) else list(files)
     folder = OutputFolder(output)
@@ -54,11 +63,11 @@ def convert(files: Location | Sequence[Location], output: Location, *, with_whit
     try:
         if all("is_forward_lm" in saved for saved in checkpoints):
             lms = [language_model(saved, saved["state_dict"]) for saved in checkpoints]
-            model, tokenizer = _convert_lms(_with_whitespace(lms, with_whitespace))
+            converted = _convert_lms(_with_whitespace(lms, with_whitespace))
         elif len(checkpoints) == 1 and "tag_dictionary" in checkpoints[0]:
             saved = checkpoints[0]
             parts = list(stacked_embeddings(saved["embeddings"], under(saved["state_dict"], "embeddings.")))
-            model, tokenizer = _convert_tagger(saved, _with_whitespace(parts, with_whitespace))
+            converted = _convert_tagger(saved, _with_whitespace(parts, with_whitespace), tokenizer)
         else:
             kind = checkpoints[0].get("__cls__", "this kind of checkpoint")
             raise UnsupportedError(f"{kind}; give one SequenceTagger, or one or two LanguageModels")
@@ -67,7 +76,7 @@ def convert(files: Location | Sequence[Location], output: Location, *, with_whit
     except (KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise ValueError(f"Cannot convert {names}: it is not laid out as a Flair checkpoint ({error!r}).") from error
     with folder.locked():
-        folder.save_model(model, tokenizer)
+        folder.save_model(*converted)
     return load(output)
 
 
@@ -97,17 +106,29 @@ def _convert_lms(lms: list[LanguageModel]) -> tuple[Any, CharLMTokenizer]:
     return _built(CharLMForCausalLM(config), weights), tokenizer
 
 
-def _convert_tagger(saved: Mapping[str, Any], parts: list[Embedding]) -> tuple[Any, CharLMTokenizer]:
+def _convert_tagger(
+    saved: Mapping[str, Any], parts: list[Embedding], pieces_from: Location | None
+) -> tuple[Any, CharLMTokenizer]:
     lms = sorted((part for part in parts if isinstance(part, LanguageModel)), key=lambda lm: not lm.is_forward)
-    vectors, spelling = (_at_most_one(parts, kind) for kind in (WordVectors, CharacterFeatures))
-    tokenizer = _tokenizer(lms, spelling, vectors)
+    vectors = [part for part in parts if isinstance(part, WordVectors)]
+    spelling, transformer = (_at_most_one(parts, kind) for kind in (CharacterFeatures, Transformer))
+    if pieces_from and not transformer:
+        raise UnsupportedError("`--tokenizer` for a tagger without transformer embeddings")
+    encoder = stacked_encoder(transformer, pieces_from) if transformer else None
+    words = {"words": vectors[0].words, "further_words": [part.words for part in vectors[1:]]} if vectors else {}
+    tokenizer = _tokenizer(lms, spelling, **words, **(encoder.tokenizer_options if encoder else {}))
     options, weights = _lm_options(lms, tokenizer), _lm_weights(lms, tokenizer)
+    if encoder:
+        options |= encoder.options
+        weights |= encoder.weights
     if lms:
         size = sum(lm.width for lm in lms)
         weights |= {"standardisation.mean": torch.zeros(size), "standardisation.scale": torch.ones(size)}
     if vectors:
-        options.update(word_vocab_size=len(vectors.table), word_vector_size=vectors.width)
-        weights["word_vectors.weight"] = vectors.table
+        (rows, size), *further = (list(part.table.shape) for part in vectors)
+        options.update(word_vocab_size=rows, word_vector_size=size, further_word_vectors=further)
+        weights["word_vectors.weight"] = vectors[0].table
+        weights |= {f"word_vectors.further.{index}.weight": part.table for index, part in enumerate(vectors[1:])}
     if spelling:
         table = _select_inputs(spelling.weights["char_embedding.weight"], spelling.characters, tokenizer.symbols)
         options.update(
@@ -118,7 +139,7 @@ def _convert_tagger(saved: Mapping[str, Any], parts: list[Embedding]) -> tuple[A
         weights["character_features.embedding.weight"] = table
         weights |= _bilstm_weights(under(spelling.weights, "char_rnn."), 0, "character_features.lstm.")
 
-    layers = _without_reprojection(saved["state_dict"], _feature_order(parts, [*lms, vectors, spelling]))
+    layers = _without_reprojection(saved["state_dict"], _feature_order(parts, [*lms, *vectors, spelling, transformer]))
     num_layers = sum(name.startswith("rnn.weight_hh_l") and "reverse" not in name for name in layers)
     if num_layers:
         check_is_lstm(layers, "a tagger")
@@ -149,9 +170,7 @@ def _at_most_one(parts: list[Embedding], kind: type) -> Any:
     return found[0] if found else None
 
 
-def _tokenizer(
-    lms: list[LanguageModel], spelling: CharacterFeatures | None = None, vectors: WordVectors | None = None
-) -> CharLMTokenizer:
+def _tokenizer(lms: list[LanguageModel], spelling: CharacterFeatures | None = None, **options: Any) -> CharLMTokenizer:
     """One vocabulary serves all the parts. Each gets its own `<unk>` row for the characters that it does not know."""
     characters = [character for part in (*lms, spelling) if part for character in part.characters]
     characters += [character.upper() for lm in lms if lm.is_lower for character in lm.characters]
@@ -159,7 +178,7 @@ def _tokenizer(
         (character for character in characters if len(character) == 1),
         newline=lms[0].newline if lms else "\n",
         normalize=False,
-        words=vectors.words if vectors else (),
+        **options,
     )
 
 
@@ -197,7 +216,7 @@ def _feature_order(parts: list[Embedding], ours: list[Any]) -> Tensor:
     """For each of our features, its place among Flair's, which are stacked in the order of their names."""
     places, start = {}, 0
     for part in sorted(parts, key=lambda part: part.name):
-        places[id(part)] = torch.arange(start, start + part.width)
+        places[id(part)] = start + (part.feature_order if isinstance(part, Transformer) else torch.arange(part.width))
         start += part.width
     return torch.cat([places[id(part)] for part in ours if part])
 

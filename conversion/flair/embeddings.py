@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
+from transformers.models.auto.configuration_auto import config_class_to_model_type
 
 from .unpickling import Record
 
@@ -67,7 +68,36 @@ class CharacterFeatures:
         return 2 * self.weights["char_rnn.weight_hh_l0"].shape[1]
 
 
-Embedding = LanguageModel | WordVectors | CharacterFeatures
+@dataclass
+class Transformer:
+    name: str
+    settings: dict[str, Any]
+    """Its config, as the transformers of its day had it."""
+    weights: Weights
+    layers: list[int]
+    layer_mean: bool
+    pooling: str
+    context_words: int
+    marks_sentences: bool
+    """Whether a special token stands on each side of the sentence, to part it from its context."""
+    tokenizer: bytes | str
+    """Its files in a zip archive or, from Flair before 0.11, just the name of the model that they came from."""
+    is_before_0_12: bool
+    """Flair then tokenized a sentence as running text, and pooled each layer's pieces before it joined the layers."""
+
+    @property
+    def width(self) -> int:
+        return len(self.feature_order)
+
+    @property
+    def feature_order(self) -> Tensor:
+        """For each of our features, [edges, layers, size], its place among Flair's."""
+        edges, layers = len(self.pooling.split("_")), 1 if self.layer_mean else len(self.layers)
+        places = torch.arange(edges * layers * self.settings.get("hidden_size", self.settings.get("dim")))
+        return places.view(layers, edges, -1).transpose(0, 1).flatten() if self.is_before_0_12 else places
+
+
+Embedding = LanguageModel | WordVectors | CharacterFeatures | Transformer
 
 
 def dictionary_items(dictionary: Record) -> list[str]:
@@ -112,6 +142,10 @@ def stacked_embeddings(saved: Any, weights: Weights) -> Iterator[Embedding]:
     elif kind == "CharacterEmbeddings":
         dictionary = fields.get("char_dictionary") or fields["path_to_char_dict"]
         yield CharacterFeatures(name, dictionary_items(dictionary), weights)
+    elif kind in ("TransformerWordEmbeddings", "TransformerEmbeddings", "TransformerEmbedding"):
+        yield _transformer(name, fields, under(weights, "model."), is_pickled=isinstance(saved, Record))
+    elif kind == "PooledFlairEmbeddings":
+        raise UnsupportedError(f"{kind}, whose vectors depend on every text that the tagger has seen before")
     else:
         raise UnsupportedError(kind)
 
@@ -129,9 +163,32 @@ def _word_vectors(name: str, fields: Mapping[str, Any], weights: Weights) -> Wor
         vectors = torch.tensor(keyed.get("vectors", keyed.get("syn0")).as_array(), dtype=torch.float32)
         return WordVectors(name, words, torch.cat([torch.zeros_like(vectors[:1]), vectors]))
     rows = fields["vocab"]
-    table = weights["embedding.weight"][[len(rows), *rows.values()]]
+    # A table that Flair has made from a gensim object, on loading an older tagger, is not among its weights.
+    own = weights or {"embedding.weight": fields["embedding"].state["_parameters"]["weight"].detach()}
+    table = own["embedding.weight"][[len(rows), *rows.values()]]
     if fields.get("stable"):
         table = functional.layer_norm(
             table, table.shape[1:], weights.get("layer_norm.weight"), weights.get("layer_norm.bias")
         )
     return WordVectors(name, list(rows), table)
+
+
+def _transformer(name: str, fields: Mapping[str, Any], weights: Weights, *, is_pickled: bool) -> Transformer:
+    if "config_state_dict" in fields:
+        settings = {"model_type": "bert", **fields["config_state_dict"]}
+    else:  # The model itself, in Flair before 0.8
+        config = fields["model"].state["config"]
+        settings = {**config.state, "model_type": config_class_to_model_type(config.kind) or config.kind}
+    archive, context = fields.get("tokenizer_data"), fields.get("context_length", 64 * fields.get("use_context", 0))
+    return Transformer(
+        name,
+        settings,
+        weights,
+        layers=[int(layer) for layer in fields.get("layer_indexes") or fields["layers"].split(",")],
+        layer_mean=bool(fields.get("layer_mean", fields.get("use_scalar_mix"))),
+        pooling=fields.get("subtoken_pooling") or fields["pooling_operation"],
+        context_words=context,
+        marks_sentences=bool(context and fields.get("use_context_separator")),
+        tokenizer=archive.state[0] if archive else fields.get("base_model_name") or name.split("transformer-word-")[-1],
+        is_before_0_12=is_pickled,
+    )

@@ -14,8 +14,11 @@ import numpy as np
 import torch
 
 # Whatever a checkpoint names in these packages becomes a `Record`. Any other name is refused.
-_RECORDED_PACKAGES = {"flair", "gensim", "numpy", "pathlib", "torch", "collections", "functools"}
-_RECORDED_BUILTINS = {"dict", "float", "getattr", "int", "list", "long", "object", "str", "unicode"}
+_RECORDED_PACKAGES = {
+    *("flair", "gensim", "numpy", "torch", "transformers", "tokenizers", "sentencepiece"),
+    *("_io", "collections", "functools", "pathlib", "re", "regex"),
+}
+_RECORDED_BUILTINS = {"dict", "float", "getattr", "int", "list", "long", "object", "str", "tuple", "unicode"}
 
 
 class Record:

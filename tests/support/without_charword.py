@@ -42,6 +42,17 @@ def use_tagger(name, text, corpus=None, output=None):
     return result
 
 
+def tag_and_tune(name, sentences, corpus=None, output=None):
+    """The pipeline's tag for each word. With `corpus`, the stock Trainer then fine-tunes it and saves in `output`."""
+    ours = pipeline("token-classification", name, **REMOTE)
+    inputs = ours.tokenizer(sentences, is_split_into_words=True, padding=True, return_tensors="pt").to(ours.device)
+    rows = zip(ours.model(**inputs).logits.argmax(2), inputs["token_roles"], strict=True)
+    tags = [[ours.model.config.labels[tag] for tag in row[roles == 1]] for row, roles in rows]
+    if corpus:
+        recipe.fine_tune(ours.model, ours.tokenizer, corpus, output, max_steps=60, learning_rate=0.05).save_model()
+    return tags
+
+
 def use_lm(name, text, corpus=None, output=None):
     tokenizer, model = (
         AutoTokenizer.from_pretrained(name, **REMOTE),
