@@ -1,6 +1,7 @@
 """The rows for tagging, embedding and reading."""
 
 import gzip
+import random
 import sys
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 import charword
 
 PRECISIONS = ("fp32", "bf16", "int8")
+STOCK = "dslim/bert-base-NER"
 BERT = "google-bert/bert-base-chinese"
 BERT_OPERATIONS_PER_TOKEN = 2 * (12 * 12 + 16) * 768**2
 
@@ -74,7 +76,7 @@ def _against_flair(
 def bundled(bench: Bench) -> None:
     english = [" ".join(words) for words in conll(bench)[::7]]
     for name, corpus, peer_model, texts in (
-        ("en", "CoNLL-03", "dslim/bert-base-NER", english),
+        ("en", "CoNLL-03", STOCK, english),
         ("zh", "MSRA", bert_taggers(bench)[0], msra(bench)),
     ):
         for work, part, precisions in ((corpus, texts, ("fp32", "int8")), ("one sentence", texts[1:2], ("fp32",))):
@@ -82,6 +84,31 @@ def bundled(bench: Bench) -> None:
             for precision in precisions:
                 ours = bench.job("ours", "tag", model=name, texts=part, precision=precision)
                 bench.report(f"Tagging {work}, `{name}`", "BERT-base, stock", peer, ours, precision)
+
+
+def stock(bench: Bench) -> None:
+    """Against the stock pipeline at whichever batch size is fastest."""
+    texts = [" ".join(words) for words in conll(bench)[::14]]
+    peers = {size: bench.job("bert_peer", "tag", model=STOCK, texts=texts, batch_size=size) for size in (1, 4, 8, 32)}
+    size = min(peers, key=lambda size: peers[size]["seconds"])
+    for precision in ("fp32", "int8"):
+        ours = bench.job("ours", "tag", model=STOCK, texts=texts, precision=precision)
+        bench.report(f"Tagging CoNLL-03, `{STOCK}`", f"Stock, batches of {size}", peers[size], ours, precision)
+
+
+def terms(bench: Bench) -> None:
+    """The list has every name of the train set, and pairs of its words for the rest."""
+    texts, chance = [" ".join(words) for words in conll(bench)[::3]], random.Random(0)
+    train = charword.read_corpus(bench.data / "conll2003_en/eng.train.gz")
+    names = {" ".join(row["tokens"][span["start"] : span["end"]]) for row in train for span in row["spans"]}
+    words = sorted({word for name in names for word in name.split()})
+    while len(names) < 100_000:
+        names.add(" ".join(chance.sample(words, 2)))
+    without, with_terms = (
+        bench.job("ours", "tag", model="en", texts=texts, precision="fp32", terms=given)
+        for given in (None, dict.fromkeys(names, "NAME"))
+    )
+    bench.report("Tagging CoNLL-03, `en` with 100,000 terms", "`en` without them", without, with_terms, "fp32")
 
 
 def char_lm_corpus(bench: Bench) -> None:

@@ -14,8 +14,8 @@ import charword
 from charword.scripts.main import main
 
 
-def tag(model: str, texts: list[Any], precision: str) -> dict[str, Any]:
-    tagger, pre_split = charword.load(model, precision=precision), not isinstance(texts[0], str)
+def tag(model: str, texts: list[Any], precision: str, terms: Any = None) -> dict[str, Any]:
+    tagger, pre_split = charword.load(model, precision=precision, terms=terms), not isinstance(texts[0], str)
     seconds, _ = timed(*(lambda part=part: tagger(part, is_split_into_words=pre_split) for part in (texts, texts[:4])))
     return {"seconds": seconds}
 

@@ -17,6 +17,8 @@ from bench import HEADER, Bench
 
 GROUPS = {
     "bundled": inference_rows.bundled,
+    "stock": inference_rows.stock,
+    "terms": inference_rows.terms,
     "char-lm-corpus": inference_rows.char_lm_corpus,
     "char-lm-sentence": inference_rows.char_lm_sentence,
     "char-lm-document": inference_rows.char_lm_document,

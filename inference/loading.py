@@ -192,7 +192,7 @@ def read_config(location: Location) -> dict[str, Any]:
             raise
         raise FileNotFoundError(
             f"Cannot find the model {location}: it is not a folder, and the Hub did not give a model of that name. "
-            "If it is private, run `hf auth login`."
+            f"If it is private, run `hf auth login`. ({str(error.__context__ or error).splitlines()[0][:200]})"
         ) from error
     if not config:
         raise FileNotFoundError(f"{location} holds no model: it has no config.json.")

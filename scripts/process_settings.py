@@ -16,11 +16,15 @@ _QUIET_LIBRARIES = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_
 FEW_KERNELS = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 # At the default of 700, collecting takes a fifth of the time that importing transformers does.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+# Mirrors of the Hub advise a timeout of decades, on which the HTTP client overflows.
+_HUB_TIMEOUT, _LONGEST_TIMEOUT = "HF_HUB_ETAG_TIMEOUT", 86_400
 
 
 def set_up_process(*, training: bool) -> None:
     _show_own_messages()
     set_unless_set(_QUIET_LIBRARIES)
+    if float(os.environ.get(_HUB_TIMEOUT, 0)) > _LONGEST_TIMEOUT:
+        os.environ[_HUB_TIMEOUT] = str(_LONGEST_TIMEOUT)
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     if platform.libc_ver()[0] == "glibc":
         for option, value in (_KEEP_ALL_BLOCKS if training else _REUSE_BLOCKS).items():

@@ -54,7 +54,8 @@ def test_the_results_are_as_recorded(saved, name):
 
 def test_their_own_saved_code_gives_the_recorded_results(saved, hub, tmp_path):
     records = {name: recorded(saved / name) for name in WITH_RESULTS}
-    jobs = [("use_task", None, saved / name, record["input"]) for name, record in records.items()]
+    tasks = dict.fromkeys(TAGGERS, "token-classification")
+    jobs = [("use_task", tasks.get(name), saved / name, record["input"]) for name, record in records.items()]
     results = without_charword(hub, tmp_path / "home", jobs, HF_HUB_OFFLINE="1")
     assert [each["result"] for each in results] == [approximately(record["result"]) for record in records.values()]
 

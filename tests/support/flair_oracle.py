@@ -123,7 +123,7 @@ for name, parts, options in [
     ("no-crf", [*strings(is_lower=True), characters(), words()], {"use_crf": False}),
     ("no-rnn", [strings()[0], words()], {"use_rnn": False}),
     ("bio", strings(), {"tag_format": "BIO"}),
-    ("parts-of-speech", strings(), {}),
+    ("parts-of-speech", [*strings(), words()], {}),
     ("pickled-modules", [words(), characters(), *strings(with_whitespace=False)], {}),
     ("several-words", [words(), *strings(), words("00 #0 #### THE köln in", 3), words("Cat , 1999", 7)], {}),
     ("flert", [transformer("xlm-roberta", use_context=True)], FLERT),

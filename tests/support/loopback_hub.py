@@ -24,7 +24,7 @@ class LoopbackHub(ThreadingHTTPServer):
     def environment(self, home):
         """For a process that is to use this Hub, with a cache of its own."""
         ours = {"HF_ENDPOINT": self.url, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_TOKEN": "hf_dummy"}
-        return {**os.environ, **ours}
+        return {name: value for name, value in os.environ.items() if not name.endswith("_TIMEOUT")} | ours
 
     def download(self, repo, folder):
         folder.mkdir(exist_ok=True)

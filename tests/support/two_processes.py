@@ -28,7 +28,7 @@ def note(owner, method, inputs_of):
 
 note(TaskTrainer, "collate", lambda _, passages: [row["input_ids"].tolist() for rows in passages for row in rows])
 note(RecurrentLM, "forward", lambda lm, ids, *_: ids.tolist() if lm.training else [])
-note(TaggingPipeline, "postprocess", lambda _, results: [results.text])
+note(TaggingPipeline, "layout", lambda _, text: [text])
 for name, arguments in json.loads(sys.argv[1]).items():  # noqa: B007
     assert main(arguments) == 0
 Path(f"seen-{os.environ['RANK']}.json").write_text(json.dumps(seen))

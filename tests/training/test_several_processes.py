@@ -90,5 +90,5 @@ def test_a_corpus_is_shared_out_and_keeps_its_order(shared_run):
     assert [(row["text"], toy.found(row["entities"])) for row in tagged] == [
         (row["text"], toy.found(row["entities"])) for row in expected
     ]
-    first, second = (set(each["tag postprocess"]) for each in seen)
+    first, second = (set(each["tag layout"]) for each in seen)
     assert min(len(first), len(second)) > 20 and not first & second

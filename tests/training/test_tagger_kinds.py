@@ -47,7 +47,7 @@ def trained(files, roberta, lm, stories, universities):
     (vectors := files / "paris.txt").write_text("paris 1 0\nanna 0 1\n")
     every_feature = {"lm": lm, "word_vectors": vectors, "config": {**SMALL, "character_features": "bilstm"}}
     options = {
-        "encoder": {"base": roberta, **stories, "per_device_train_batch_size": 16, "load_best_model_at_end": False},
+        "encoder": {"base": roberta, **stories, "per_device_train_batch_size": 16, "learning_rate": 1e-3},
         "stacked": {
             "base": roberta,
             **every_feature,
