@@ -60,7 +60,7 @@ def this_machine(trainer_arguments: dict[str, Any]) -> Machine:
 
 
 def default_encoder(code: str | None, machine: Machine) -> str:
-    language = _LANGUAGES.get((code or "").partition("-")[0], _OTHER_LANGUAGE)
+    language = _LANGUAGES.get(code or "", _OTHER_LANGUAGE)
     encoder = (machine.takes_large_encoders and language.large_encoder) or language.encoder
     logger.info(
         "Training from %s, since the corpus is %s and this is %s. --base names another model.",

@@ -13,6 +13,7 @@ from ..corpora.reading import ReadOptions
 from ..corpora.token_stream import TokenRange, TokenStream
 from ..inference.fingerprints import fingerprint, weight_bytes
 from ..inference.loading import CharLMConfig, CharLMForCausalLM, CharLMTokenizer, Location, load_pretrained
+from ..model_cards.languages import language_code
 from ..pipelines.batching import chunked
 from ..pipelines.embedding_pipeline import EmbeddingPipeline
 from ..tokenization.word_splitting import natural_unit
@@ -92,6 +93,7 @@ def train_lm(
         )
     if base and (config or strokes or unit):
         raise ValueError("An LM that is trained further keeps its sizes, unit and strokes, so they cannot be given.")
+    language = language_code(language)
     folder, options = RunFolder(output, keeps_checkpoints=keep_checkpoints), read_options or ReadOptions()
     defaults = _DEFAULTS | _LAST_MODEL_KEPT | ({"learning_rate": _CONTINUED_LEARNING_RATE} if base else {})
     if not trainer_arguments.get("save_steps"):

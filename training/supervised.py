@@ -14,6 +14,7 @@ from ..corpora.reading import ReadOptions
 from ..corpora.segmentation_files import SegmentationFiles
 from ..corpora.splits import read_splits
 from ..inference.loading import Location
+from ..model_cards.languages import language_code
 from .arguments import training_arguments
 from .passages import Passages
 from .reporting import finish_run
@@ -62,7 +63,7 @@ class SupervisedRun:
         **trainer_arguments: Any,
     ) -> None:
         self.folder = RunFolder(output, keeps_checkpoints=keep_checkpoints)
-        self.max_minutes, self.language, self.given = max_minutes, language, trainer_arguments
+        self.max_minutes, self.language, self.given = max_minutes, language_code(language), trainer_arguments
         self.notes: list[str] = []
         self._for_card: dict[str, Any] = {"train": train, "dev": dev, "num_examples": card_examples}
         self.train, self.dev, task = read_splits(train, dev, read_options, task)

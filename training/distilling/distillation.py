@@ -19,6 +19,7 @@ from ...corpora.text_spans import is_by_character
 from ...corpora.type_maps import TypeMap
 from ...corpora.typed_text import typed_texts
 from ...inference.loading import Location
+from ...model_cards.languages import language_code
 from ...pipelines.tagging_pipeline import TaggingPipeline
 from ..encoder_choice import corpus_language
 from ..run_folder import RunFolder
@@ -80,6 +81,7 @@ def distil(
     """
     started, options = time.monotonic(), read_options or ReadOptions()
     _check(student, layers, augment)
+    language_code(run_options.get("language"))  # Now, and not after the teacher has labelled
     the_teacher = Teacher(teacher, precision, RunFolder(output).path, cache)
     gold, gold_dev = (
         None if data is None else load_corpus(data, options, split, "tagging").dataset
