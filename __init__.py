@@ -38,6 +38,7 @@ _EXPORTS = {
     "training.lexicons": ("distil_lexicon",),
     "evaluation.metrics": ("AnswerMetric", "ClassMetric", "EntityMetric"),
     "conversion.onnx_export": ("export_onnx",),
+    "serving.service": ("serve",),
     "serving.publishing": ("push",),
     "training.distilling.distillation": ("distil",),
     "training.tagger": ("train_tagger",),

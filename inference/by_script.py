@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -121,7 +122,9 @@ class TaggerByScript:
         wholes = (text if isinstance(text, str) else " ".join(text) for text in texts if not self._has_warned)
         if found := next(filter(None, (_UNKNOWN.search(whole) for whole in wholes if not whole.isascii())), None):
             self._has_warned = True
-            logger.warning("No bundled model knows the script of %r, so such text is left untagged.", found[0][:20])
+            # Not the words themselves, which must stay out of a server's log.
+            script = unicodedata.name(_HAN.sub("", found[0])[0], "other").split()[0].title()
+            logger.warning("No bundled model knows the %s script, so such text is left untagged.", script)
 
 
 _loading = threading.Lock()

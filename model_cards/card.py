@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData, SpaceCard, SpaceCardData
 
-CARD_FILE, _CURVE_FILE = "README.md", "training_curve.svg"
+CARD_FILE, CURVE_FILE = "README.md", "training_curve.svg"
 _TEMPLATES = Path(__file__).parent
 _MAX_POINTS = 200
 _PLOT_WIDTH, _PLOT_HEIGHT = 480, 200  # The axes in curve.svg
@@ -81,12 +81,12 @@ def write_card(report: RunReport, folder: Path) -> None:
     )
     has_curve = len(report.losses) > 1
     if has_curve:
-        (folder / _CURVE_FILE).write_text(_curve(report.losses), encoding="utf-8")
+        (folder / CURVE_FILE).write_text(_curve(report.losses), encoding="utf-8")
     fields: dict[str, Any] = {
         "report": report,
         "titles": SCORE_TITLES,
         "has_curve": has_curve,
-        "curve_file": _CURVE_FILE,
+        "curve_file": CURVE_FILE,
     }
     template = (_TEMPLATES / "card.md").read_text(encoding="utf-8")
     card = ModelCard.from_template(metadata, template_str=template, text=_as_text, literal=repr, **fields)
@@ -98,8 +98,8 @@ def copy_card(source: Path, target: Path, repo_id: str) -> None:
     if (source / CARD_FILE).is_file():
         card = _MODEL_LINE.sub(lambda _: f"MODEL = {repo_id!r}".encode(), (source / CARD_FILE).read_bytes())
         (target / CARD_FILE).write_bytes(card)
-        if (source / _CURVE_FILE).is_file():
-            shutil.copy(source / _CURVE_FILE, target)
+        if (source / CURVE_FILE).is_file():
+            shutil.copy(source / CURVE_FILE, target)
 
 
 def write_space_card(folder: Path, model_id: str, gradio_version: str) -> None:

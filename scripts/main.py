@@ -17,6 +17,7 @@ from . import (
     inspect,
     lexicon,
     push,
+    serve,
     tag,
     train_lm,
     train_tagger,
@@ -34,6 +35,7 @@ _COMMANDS = {
     "lexicon": lexicon,
     "export": export,
     "push": push,
+    "serve": serve,
     "demo": demo,
 }
 _TRAINING_COMMANDS = {"word-aligned": train_word_aligned, "lm": train_lm, "tagger": train_tagger}

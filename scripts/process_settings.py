@@ -5,7 +5,10 @@ import gc
 import logging
 import os
 import platform
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # The options of glibc's `mallopt`
 _REUSE_BLOCKS = {_MMAP_THRESHOLD: 32 * 2**20, _TRIM_THRESHOLD: 64 * 2**20}
@@ -35,6 +38,16 @@ def set_unless_set(variables: dict[str, str]) -> None:
     """A library reads its variables when it is imported or first runs, so this comes before then."""
     for name, value in variables.items():
         os.environ.setdefault(name, value)
+
+
+@contextmanager
+def exit_on_sigterm() -> Iterator[None]:
+    """With status 0. A container's first process would ignore the signal, and any other would skip its clean-up."""
+    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _show_own_messages() -> None:

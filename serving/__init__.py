@@ -1,1 +1,1 @@
-"""What serves a published model. These modules are uploaded as they are, so they import nothing of charword."""
+"""The HTTP service, the page and `push`. A Space gets app, handler and page, which import nothing of charword."""

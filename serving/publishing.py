@@ -1,15 +1,18 @@
 """Uploads a model to the Hub, and the page on which to try it."""
 
+import glob
 import json
 import logging
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from huggingface_hub import HfApi, get_token
+from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from transformers import TrainingArguments
 
 from ..inference.bundled import locate
@@ -18,6 +21,7 @@ from ..model_cards.card import copy_card, write_space_card
 from ..model_cards.examples import invented_inputs
 from ..tokenization.segmenters.segmenter_adapters import PACKAGES
 from .demo import check_has_page
+from .pushed_files import stale_files
 from .requirements import TRANSFORMERS_REQUIREMENT, installed_segmenters, own_requirement
 
 logger = logging.getLogger(__name__)
@@ -28,8 +32,8 @@ _SERVING = Path(__file__).parents[1] / "serving"
 def push(model: Location, repo_id: str, *, public: bool = False, space: bool = False, token: str | None = None) -> str:
     """Upload the weights, tokenizer, code and card in one commit, and return the repository's address.
 
-    The model is saved afresh, so checkpoints, optimiser state and stray files stay behind. It gains the handler that
-    Inference Endpoints run. A new repository is private unless `public` is set, and an existing one stays as it is.
+    The model is saved afresh, so checkpoints, optimiser state and stray files stay behind. Files that only an earlier
+    push needed are removed. A new repository is private unless `public` is set, and an existing one stays as it is.
 
     Args:
         space: Also publish the page of `charword demo`, as a Space of the same name.
@@ -48,7 +52,6 @@ def push(model: Location, repo_id: str, *, public: bool = False, space: bool = F
         loaded.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
         copy_card(Path(locate(model)), folder, name)
-        _write_server(folder, tokenizer, "handler.py")
 
     def write_space(folder: Path, _: str) -> None:
         settings = {"model": repository.repo_id, "examples": invented_inputs(pipeline)}
@@ -78,21 +81,39 @@ def push_if_asked(arguments: TrainingArguments) -> None:
 
 
 def _upload(api: HfApi, repo_id: str, write: Callable[[Path, str], None], *, repo_type: str, **options: Any) -> Any:
-    with TemporaryDirectory() as staging:
+    with TemporaryDirectory() as staging, TemporaryDirectory() as downloads:
+
+        def fetch(name: str) -> Path | None:
+            with suppress(RemoteEntryNotFoundError):
+                return Path(api.hf_hub_download(repository.repo_id, name, repo_type=repo_type, cache_dir=downloads))
+            return None
+
         try:
             repository = api.create_repo(repo_id, exist_ok=True, repo_type=repo_type, **options)
             write(Path(staging), repository.repo_id)
+            stale = stale_files(Path(staging), fetch)
             api.upload_folder(
                 repo_id=repository.repo_id,
                 repo_type=repo_type,
                 folder_path=staging,
+                delete_patterns=list(map(glob.escape, stale)) or None,
                 commit_message=f"Upload {repo_type}",
             )
         except Exception as error:  # The HTTP client's errors are of no standard class.
-            raise OSError(
-                f"Pushing the {repo_type} {repo_id} failed, and your own files are unchanged: {error}"
-            ) from error
+            raise OSError(_failure(repo_type, repo_id, error)) from error
+    if stale:
+        logger.info("Removed what only an earlier push needed: %s.", ", ".join(stale))
     return repository
+
+
+def _failure(repo_type: str, repo_id: str, error: Exception) -> str:
+    if repo_type == "space" and isinstance(error, HfHubHTTPError) and error.response.status_code == 402:
+        return (
+            f"The model {repo_id} is pushed, but its Space is not: the Hub hosts a Gradio Space only for a paid plan "
+            "(402 Payment Required). Subscribe at https://huggingface.co/pro and push again, or drop --space and run "
+            f"the page yourself: charword demo --model {repo_id}"
+        )
+    return f"Pushing the {repo_type} {repo_id} failed, and your own files are unchanged: {error}"
 
 
 def _write_server(folder: Path, tokenizer: Any, *modules: str) -> None:

@@ -97,7 +97,7 @@ def test_python_warns_once_for_each_tagger(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("charword.inference.by_script"), "propagate", False)
     tagger = charword.load()
     assert [tagger("Привет из Москвы"), tagger("Καλημέρα")] == [[], []]
-    assert caplog.messages == ["No bundled model knows the script of 'Привет', so such text is left untagged."]
+    assert caplog.messages == ["No bundled model knows the Cyrillic script, so such text is left untagged."]
 
 
 def test_first_calls_from_several_threads_load_each_model_once(tagger, monkeypatch):

@@ -18,6 +18,7 @@ class LoopbackHub(ThreadingHTTPServer):
         self.files = {}
         self.private = {}
         self.commits = {}
+        self.is_paid = True
         self.revisions = {}
         """For a repository and the name of a revision, the repository that holds its files."""
 
@@ -56,6 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
             request = json.loads(body)
             repo = f"{request.get('organization') or 'user'}/{request['name']}"
             repo = f"spaces/{repo}" if request.get("type") == "space" else repo
+            if repo.startswith("spaces/") and not hub.is_paid:
+                return self._send({"error": "This needs a subscription."}, 402)
             hub.files.setdefault(repo, {})
             hub.commits.setdefault(repo, 0)
             hub.private.setdefault(repo, bool(request.get("private")) or request.get("visibility") == "private")
@@ -67,6 +70,8 @@ class _Handler(BaseHTTPRequestHandler):
             for entry in map(json.loads, body.splitlines()):
                 if entry["key"] == "file":
                     hub.files[found[1]][entry["value"]["path"]] = base64.b64decode(entry["value"]["content"])
+                elif entry["key"] == "deletedFile":
+                    del hub.files[found[1]][entry["value"]["path"]]
             hub.commits[found[1]] += 1
             sha = hub.sha(found[1])
             self._send({"commitUrl": f"{hub.url}/{found[1]}/commit/{sha}", "commitOid": sha})
@@ -74,15 +79,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(_listing(hub.files[hub.at(*found.groups())], parse_qs(body.decode())["paths"]))
         else:
             self._send({})
+        return None
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         found = re.fullmatch(
-            rf"(?:/api/models|/api/datasets|/datasets)?/{_REPO}(?:/(resolve|tree|revision)/([^/]+)/?(.*))?", path
+            rf"(?:/api)?(?:/models|/datasets|/(spaces))?/{_REPO}(?:/(resolve|tree|revision)/([^/]+)/?(.*))?", path
         )
-        if not found or found[1] not in hub.files:
+        if not found or (repo := "/".join(filter(None, found.group(1, 2)))) not in hub.files:
             return self._send({}, 404, {"X-Error-Code": "RepoNotFound"})
-        repo, action, revision, name = found.groups()
+        action, revision, name = found.group(3, 4, 5)
         repo = hub.at(repo, revision)
         files, headers = hub.files[repo], {"X-Repo-Commit": hub.sha(repo)}
         if action == "resolve" and name in files:
