@@ -79,7 +79,7 @@ def mixtures(english: Texts, chinese: Texts) -> dict[str, list[Document]]:
 def _document_table(shop: Workshop) -> Result:
     english, chinese = (list(typed_texts(corpora.splits(shop, name).dev)) for name in ("conll", "msra"))
     columns = [layouts(english, " ", (40, 72)), layouts(chinese, "", (20, 36)), mixtures(english, chinese)]
-    score: Callable[[list[Document]], float] = partial(text_f1, charword.load(), types=TypeMap())
+    score: Callable[[list[Document]], float] = partial(text_f1, charword.load(precision="int8"), types=TypeMap())
     rows = [
         [layout, *(f"{100 * score(column[layout]):.2f}" if layout in column else "" for column in columns)]
         for layout in columns[0]

@@ -117,25 +117,28 @@ def train_tagger(
         keep_types |= not new_labels(source, corpus_options)  # The corpus then only happens to lack some.
         model = continued_tagger(source, corpus_options, options, keep_types)
     elif has_features or config.get("character_features") or config.get("embedders") or not encoder:
-        vectors: Any = {
-            "word_vectors": word_vectors,
-            "max_word_vectors": max_word_vectors,
-            "word_classes": word_classes,
-        }
-        parts: Any = {"lm": source if string_embeddings else None, "tokenizer": tokenizer, "encoder": encoder}
-        model, tokenizer = stacked_tagger(run.train, corpus_options | config, **parts, **vectors)
+        model, tokenizer = stacked_tagger(
+            run.train,
+            corpus_options | config,
+            lm=source if string_embeddings else None,
+            tokenizer=tokenizer,
+            encoder=encoder,
+            word_vectors=word_vectors,
+            max_word_vectors=max_word_vectors,
+            word_classes=word_classes,
+        )
     else:
-        unit = corpus_unit(run.train)
-        segmenters = DEFAULT_SEGMENTERS if run.language == "zh" and unit == "character" else []
-        tokenizer = WordAlignedTokenizer.from_encoder(encoder, segmenters=segmenters, unit=unit)
-        options = {"segmenters": segmenters, **corpus_options, **config}
-        model = BertWordAlignedForTokenClassification.from_encoder(encoder, **options)
+        model, tokenizer = _encoder_tagger(encoder, run, corpus_options | config)
     if "context_tokens" not in config and (context is not None or "format_version" not in saved):
         model.config.context_tokens = _context_tokens(model.config, tokenizer, context, run.train)
+    if model.config.context_tokens > tokenizer.model_max_length:
+        raise ValueError(f"`context_tokens` can be at most {tokenizer.model_max_length}, which the encoder reads.")
     run.train = _with_capitals(run.train, case_noise)
 
     is_bilstm = isinstance(model.config, CharLMConfig)
     if model.config.encoder_config is None:
+        if frozen_layers or head_learning_rate:
+            raise ValueError("--frozen-layers and --head-learning-rate are for a tagger with an encoder.")
         start = _bilstm_start(model, tokenizer, lm or base, crf_learning_rate, is_continued)
     else:
         start = encoder_start(
@@ -165,6 +168,14 @@ def _loaded(location: Location, role: str) -> tuple[Any, Any]:
         wanted = "a tagger or a plain encoder" if role == "tagger" else "a character LM"
         raise ValueError(f"{location} is a {type(model).__name__}, not {wanted}.")
     return model, tokenizer
+
+
+def _encoder_tagger(encoder: Location, run: SupervisedRun, options: dict[str, Any]) -> tuple[Any, Any]:
+    """In Chinese it has word-aligned attention."""
+    unit = corpus_unit(run.train)
+    options = {"segmenters": DEFAULT_SEGMENTERS if run.language == "zh" and unit == "character" else [], **options}
+    tokenizer = WordAlignedTokenizer.from_encoder(encoder, segmenters=options["segmenters"], unit=unit)
+    return BertWordAlignedForTokenClassification.from_encoder(encoder, **options), tokenizer
 
 
 def _context_tokens(config: Any, tokenizer: Any, is_wanted: bool | None, corpus: Dataset) -> int:
