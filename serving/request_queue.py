@@ -17,6 +17,7 @@ MAX_WAITING_REQUESTS, MAX_WAITING_BYTES = 1000, 32_000_000
 # A batch may take a tenth of the last one's time to fill, within these bounds.
 _GATHERING_SHARE, _LEAST_GATHERING_SECONDS, _MOST_GATHERING_SECONDS = 0.1, 0.004, 0.05
 _PATIENCE_SECONDS = 1
+_BYTES_BETWEEN_RELEASES = 100_000
 
 Outcome = bytes | Exception
 """A request's answer, or the reason that it has none."""
@@ -34,7 +35,7 @@ class RequestQueue:
     def __init__(self, pipeline: Any) -> None:
         self._pipeline = pipeline
         self._waiting: deque[_Waiting] = deque()
-        self._waiting_bytes = 0
+        self._waiting_bytes = self._bytes_since_release = 0
         self._arrival = asyncio.Event()
         self._thread = ThreadPoolExecutor(1)  # Always the same, since torch keeps kernels and threads for each caller
 
@@ -85,7 +86,9 @@ class RequestQueue:
         )
         for each, outcome in zip(batch, answered, strict=True):
             _settle(each, outcome)
-        if size > BATCH_BYTES:
+        self._bytes_since_release += size
+        if self._bytes_since_release > _BYTES_BETWEEN_RELEASES:
+            self._bytes_since_release = 0
             self._thread.submit(release_free_memory)
         return len(batch)
 
