@@ -14,7 +14,7 @@ from ..corpora.json_values import as_json
 from ..corpora.pre_annotations import doccano_record, label_studio_task
 from ..corpora.table_writers import Column, Table, csv_text, extend_parquet, write_csv, write_parquet, write_sheet
 from ..corpora.text_files import content_name
-from ..pipelines.highlighting import Entities, highlighted
+from ..pipelines.highlighting import Entities, highlighted, legend
 from ..pipelines.tagged_text import TaggedText
 from .bulk_records import Inputs, Record
 
@@ -22,8 +22,10 @@ _SCORE_DIGITS = 4
 _VISIBLE_RUN = regex.compile(r"[^\s\p{Cc}\p{Cf}]\S*")
 _PAGE_START = """<!DOCTYPE html>
 <meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
 <title>Tagged text</title>
-<style>body { font: 1.1em sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em }</style>
+<style>body { font: 1.1em system-ui, sans-serif; max-width: 46em; margin: 2em auto; padding: 0 1em }</style>
 """
 _ADDED_FIELDS = ("entities", "charword_model")
 _OTHER_NAMES = {"txt": "text", "htm": "html"}
@@ -65,7 +67,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
 def find_format(name: str, *, in_colour: bool = False) -> Format:
     text = "\033[1;36m[{word}]\033[0;2m({label})\033[0m" if in_colour else "[{word}]({label})"
     formats = {
-        "text": Format(lambda tagged: highlighted((found := tagged.entities).text, found, text), _write_lines),
+        "text": Format(lambda tagged: highlighted((found := tagged.entities).text, found, text.format), _write_lines),
         "jsonl": Format(_as_json, _write_lines),
         "json": Format(_as_json, _write_list),
         "csv": Format(_added_to_csv, partial(_write_table, write_csv)),
@@ -73,7 +75,7 @@ def find_format(name: str, *, in_colour: bool = False) -> Format:
         "parquet": Format(_added, _write_parquet, is_binary=True),
         "xlsx": Format(_added, partial(_write_table, write_sheet), is_binary=True),
         "conll": Format(_as_columns, _write_lines),
-        "html": Format(lambda tagged: tagged.entities._repr_html_(), partial(_write_lines, preamble=_PAGE_START)),
+        "html": Format(lambda tagged: [tagged.result.types, tagged.entities.text_html()], _write_page),
         "doccano": Format(partial(_to_annotate, doccano_record), _write_lines),
         "label-studio": Format(partial(_to_annotate, label_studio_task), _write_list),
     }
@@ -169,13 +171,22 @@ def _words_and_tags(result: TaggedText, layers: list[list[str]]) -> Iterator[tup
     yield from ((word, *outside) for word in _VISIBLE_RUN.findall(text[position:]))
 
 
-def _write_lines(file: IO[bytes], results: Results, inputs: Inputs, preamble: str = "") -> None:
-    file.write(encoded(preamble))
+def _write_lines(file: IO[bytes], results: Results, inputs: Inputs) -> None:
     for _, line in results:
         if line is not None:
             file.write(encoded(f"{line}\n"))
             if inputs.may_stall:
                 file.flush()
+
+
+def _write_page(file: IO[bytes], results: Results, inputs: Inputs) -> None:
+    """The legend is written before the later texts are tagged, so it has all of the tagger's types."""
+    file.write(encoded(_PAGE_START))
+    lines = (
+        (record, paragraph if number else legend(types) + paragraph)
+        for number, (record, (types, paragraph)) in enumerate(results)
+    )
+    _write_lines(file, lines, inputs)
 
 
 def _write_list(file: IO[bytes], results: Results, inputs: Inputs) -> None:

@@ -61,6 +61,7 @@ class TaggerByScript:
     """
 
     task = "token-classification"
+    types = ("LOC", "MISC", "ORG", "PER")
     models_for = staticmethod(models_for)
 
     def __init__(self, load: Callable[[Path], TaggingPipeline], precision: str) -> None:
@@ -82,7 +83,7 @@ class TaggerByScript:
         """It pickles without its models, so `datasets` can fingerprint it, and each process loads its own."""
         return type(self), (self._load, self.precision), {"options": self.options}
 
-    # They need only `run` and `options`.
+    # They need only `run`, `options` and `types`.
     documents, tag_words = TaggingPipeline.documents, TaggingPipeline.tag_words
     postprocess: Any = TaggingPipeline.postprocess
     revised: Any = TaggingPipeline.revised

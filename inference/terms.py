@@ -30,6 +30,7 @@ class Terms:
             raise ValueError("Each of the `terms` is a name with its type, and neither can be empty.")
         self.types = {" ".join(name.split()): label for name, label in pairs.items()}
         self._labels, self._matcher = list(self.types.values()), AhoCorasick(list(self.types))
+        self.distinct_types = set(self._labels)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return type(self), (self.types,)

@@ -25,6 +25,8 @@ class TaggedText(NamedTuple):
     """They count units, and each has its score."""
     has_entities: bool = True
     """False where each unit is a span, as with parts of speech."""
+    types: tuple[str, ...] = ()
+    """All that the tagger can give."""
 
     def with_spans(self, spans: Iterable[Span]) -> "TaggedText":
         """A span that was cut or joined has no score from the head, and takes the mean of its units'."""
@@ -77,7 +79,7 @@ class TaggedText(NamedTuple):
         if by_unit:
             tags = enumerate(self._tags(spans, len(offsets)))
             spans = {Span(unit, unit + 1, tag): self.unit_scores.item(unit) for unit, tag in tags}
-        entities = Entities([], text)
+        entities = Entities([], text, self.types)
         for (first, stop, label), score in spans.items():
             if label not in ([OUTSIDE] if ignore_labels is None else ignore_labels):
                 start, end = offsets.item(first, 0), offsets.item(stop - 1, 1)

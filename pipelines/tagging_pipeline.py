@@ -11,7 +11,7 @@ import numpy as np
 from torch import Tensor
 
 from ..configuration.documents import Document, Span
-from ..configuration.tag_schemes import marks_entities
+from ..configuration.tag_schemes import OUTSIDE, marks_entities, split_tag
 from ..modeling.heads.head import FoundSpans
 from ..tokenization.given_words import with_segmentations
 from ..tokenization.layout import Layout
@@ -39,6 +39,11 @@ class TaggingPipeline(UnitPipeline):
     postprocess_options = ("aggregation_strategy", "ignore_labels", "delimiter", "threshold", "terms")
     choices: ClassVar = {"aggregation_strategy": ("simple", "first", "average", "max", "none")}
     list_type = TaggedTexts
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """Those of the model's entities, or its plain tags."""
+        return tuple(sorted({split_tag(label)[1] for label in self.model.config.labels if label != OUTSIDE}))
 
     def documents(
         self, texts: Iterable[Text], *, is_split_into_words: bool | None = None, segmentations: Any = None
@@ -87,7 +92,9 @@ class TaggingPipeline(UnitPipeline):
             raise ValueError(f"`threshold` is a score from 0 to 1, not {threshold!r}.")
         if terms is not None and not hasattr(terms, "joined_with"):
             raise TypeError("Give `terms` to `charword.load`, which prepares them once for all calls.")
+        types = self.types if terms is None else tuple(sorted({*self.types, *terms.distinct_types}))
         for tagged in results:
+            tagged = tagged._replace(types=types)
             if threshold:
                 tagged = tagged._replace(
                     spans={span: score for span, score in tagged.spans.items() if score >= threshold}

@@ -1,5 +1,9 @@
 """Serves the page on which to try a model."""
 
+import errno
+import os
+import socket
+from pathlib import Path
 from typing import Any
 
 from ..inference.loading import Location, load
@@ -15,17 +19,36 @@ def demo(
         model: By default the bundled taggers.
         host: By default only this machine can reach the page.
         port: By default the first that is free from 7860 on.
+        title: What the page calls the model. By default its name.
     """
     try:
         from .page import build_page, serve
     except ImportError as error:
         raise ImportError(f"The demo needs Gradio ({error}). Install it with: pip install gradio") from error
+    _check_can_listen(host, port)
     pipeline = model if callable(model) else load(model)
     check_has_page(pipeline)
-    title = title or ("charword" if model is None or callable(model) else str(model))
-    serve(build_page(pipeline, title, invented_inputs(pipeline)), server_name=host, server_port=port, share=False)
+    page = build_page(pipeline, title or _name(model), invented_inputs(pipeline))
+    serve(page, server_name=host, server_port=port, share=False)
 
 
 def check_has_page(pipeline: Any) -> None:
     if pipeline.task == "feature-extraction":
         raise ValueError("A language model has no page to try it on. Train a tagger on it first.")
+
+
+def _name(model: Any) -> str:
+    if isinstance(model, (str, os.PathLike)):
+        return os.fspath(model)
+    return (hasattr(model, "model") and Path(model.model.config.name_or_path).name) or "charword"
+
+
+def _check_can_listen(host: str, port: int | None) -> None:
+    """Gradio would give no cause, and advise options of its own."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), port or 0), family=family).close()
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise OSError(f"Port {port} is in use. Choose another with --port.") from error
+        raise OSError(f"Cannot listen there. Check --host and --port: {error}") from error

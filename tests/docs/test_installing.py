@@ -16,4 +16,5 @@ def test_a_built_wheel_tags_both_languages_outside_the_checkout(tmp_path):
     command = [sys.executable, "-c", program, "tag", "She left Paris.", "他在北京。"]
     module, *tagged = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     assert Path(module).is_relative_to(tmp_path) and tagged == ["She left [Paris](LOC).", "他在[北京](LOC)。"]
-    assert all((tmp_path / "charword" / name).exists() for name in ("serving/app.py", "model_cards/card.md"))
+    others = ("serving/app.py", "serving/page.css", "serving/page.js", "model_cards/card.md")
+    assert all((tmp_path / "charword" / name).exists() for name in others)

@@ -67,7 +67,7 @@ def test_layers_hold_every_span_and_none_overlap(spans):
 def test_highlighting_marks_each_character_once_for_each_of_its_entities(spans):
     text = "abcdefghijklmn"
     entities = [{"start": start, "end": end, "entity_group": "", "score": 1} for start, end, _ in spans]
-    marked = highlighted(text, entities, "[{word}]")
+    marked = highlighted(text, entities, "[{word}]".format)
     depths = [marked[:at].count("[") - marked[:at].count("]") for at, letter in enumerate(marked) if letter.isalpha()]
     assert depths == [sum(start <= at < end for start, end, _ in spans) for at in range(len(text))]
 

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import subprocess
 import sys
 
@@ -38,6 +39,15 @@ def test_results_show_in_a_notebook_and_are_otherwise_lists():
     page = results._repr_html_()
     assert page.count("&lt;b&gt;He left&lt;/b&gt; <mark") == 50 and "and 2 more texts" in page
     assert b"charword" not in pickle.dumps(results) and pickle.loads(pickle.dumps(results)) == results
+
+
+def test_a_notebooks_legend_has_the_types_that_were_found():
+    tagger = charword.load()
+    assert set(tagger.types) == {*charword.load("en").types, *charword.load("zh").types}
+    for strategy in ("simple", "none"):
+        page = tagger(["He left Paris", "She met Anna Lund"], aggregation_strategy=strategy)._repr_html_()
+        assert re.findall(r"<li.*?>(\w+)</b> (.*?)</li>", page) == [("LOC", "a place"), ("PER", "a person")]
+    assert "<ul" not in tagger("nothing")._repr_html_() + tagger([])._repr_html_()
 
 
 def test_digits_of_either_width_give_the_same_entities():

@@ -123,7 +123,7 @@ def test_awkward_texts_give_their_entities_in_every_interface(real_data, tagger,
     source = real_data.parent / "inputs/texts.jsonl"
     rows = list(map(json.loads, source.read_bytes().splitlines()))
     texts = [row["text"] for row in rows]
-    (respond,) = (each.fn for each in build_page(tagger, "title", [["text"]]).fns.values())
+    (respond,) = (each.fn for each in build_page(tagger, "title", [["text"]]).fns.values() if each.fn)
 
     def by_command(*arguments):
         status, output, _ = command("tag", "--format", "jsonl", *arguments)

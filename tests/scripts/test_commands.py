@@ -49,9 +49,7 @@ def test_text_and_labels_stay_text_in_html(char_tagger, tmp_path):
     (tmp_path / "text").write_text("in Oslo and <script>x</script>")
     charword.tag_file(tagger, tmp_path / "text", tmp_path / "page", output_format="html")
     page = (tmp_path / "page").read_text()
-    assert "<script" not in page and re.search(
-        "Oslo<small [^>]*><b>&lt;script&gt;</b> [.0-9]+</small></mark> and ", page
-    )
+    assert "<script" not in page and re.search("Oslo<small [^>]*>&NoBreak;&lt;script&gt;</small></mark> and ", page)
 
 
 def test_bulk_tagging_passes_fields_through_and_resumes_from_any_byte(command, char_tagger, word_aligned, tmp_path):
