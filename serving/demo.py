@@ -1,13 +1,12 @@
 """Serves the page on which to try a model."""
 
-import errno
 import os
-import socket
 from pathlib import Path
 from typing import Any
 
 from ..inference.loading import Location, load
 from ..model_cards.examples import invented_inputs
+from .listening import listener
 
 
 def demo(
@@ -25,7 +24,7 @@ def demo(
         from .page import build_page, serve
     except ImportError as error:
         raise ImportError(f"The demo needs Gradio ({error}). Install it with: pip install gradio") from error
-    _check_can_listen(host, port)
+    listener(host, port or 0).close()  # Gradio would give no cause, and advise options of its own.
     pipeline = model if callable(model) else load(model)
     check_has_page(pipeline)
     page = build_page(pipeline, title or _name(model), invented_inputs(pipeline))
@@ -41,14 +40,3 @@ def _name(model: Any) -> str:
     if isinstance(model, (str, os.PathLike)):
         return os.fspath(model)
     return (hasattr(model, "model") and Path(model.model.config.name_or_path).name) or "charword"
-
-
-def _check_can_listen(host: str, port: int | None) -> None:
-    """Gradio would give no cause, and advise options of its own."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host.strip("[]"), port or 0), family=family).close()
-    except (OSError, OverflowError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise OSError(f"Port {port} is in use. Choose another with --port.") from error
-        raise OSError(f"Cannot listen there. Check --host and --port: {error}") from error

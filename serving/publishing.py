@@ -57,7 +57,7 @@ def push(model: Location, repo_id: str, *, public: bool = False, space: bool = F
         settings = {"model": repository.repo_id, "examples": invented_inputs(pipeline)}
         (folder / "space.json").write_text(json.dumps(settings, ensure_ascii=False), encoding="utf-8")
         write_space_card(folder, repository.repo_id, own_requirement("gradio").partition(">=")[2])
-        _write_server(folder, tokenizer, "app.py", "handler.py", "page.py", "page.css", "page.js")
+        _write_server(folder, tokenizer, "app.py", "page.py", "page.css", "page.js")
 
     api = HfApi(token=token)
     repository = _upload(api, repo_id, write_model, private=not public, repo_type="model")

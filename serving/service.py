@@ -6,12 +6,12 @@ import socket
 from typing import Any
 
 from ..inference.loading import Location, load
+from .listening import listener
 
 logger = logging.getLogger(__name__)
 
 # Longer than a load balancer's usual minute, so that it never sends a request down a connection that is closing.
 _KEEP_ALIVE_SECONDS = 75
-_PORTS = range(2**16)
 
 
 def serve(
@@ -40,24 +40,14 @@ def serve(
         raise ValueError("The token travels in a header, so it must be printable ASCII.")
     if callable(model) and options:
         raise ValueError(f"A pipeline is served as it is. Give {', '.join(options)} to `charword.load`.")
-    with _listener(host, port) as listener:  # Before the model, which may take minutes to fetch
+    with listener(host, port) as opened:  # Before the model, which may take minutes to fetch
+        # Connections inherit it. An answer's body would otherwise wait 40 ms behind its headers.
+        opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         pipeline = model if callable(model) else load(model, **options)
         # The access log would show a text that a client put in the address.
         config = uvicorn.Config(
             build_app(pipeline, token), log_config=None, access_log=False, timeout_keep_alive=_KEEP_ALIVE_SECONDS
         )
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = f"http://{f'[{host}]' if ':' in host else host}:{opened.getsockname()[1]}"
         logger.info("Serving %s at %s, which %s/docs describes.", pipeline.task, url, url)
-        uvicorn.Server(config).run([listener])
-
-
-def _listener(host: str, port: int) -> socket.socket:
-    if port not in _PORTS:
-        raise ValueError(f"--port is a number from 0 to {_PORTS[-1]}, not {port}.")
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise OSError(f"Cannot listen there. Choose another --port or --host: {error.strerror}") from error
-    # Connections inherit it. An answer's body would otherwise wait 40 ms behind its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        uvicorn.Server(config).run([opened])

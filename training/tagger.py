@@ -100,6 +100,8 @@ def train_tagger(
         raise ValueError("A tagger that is trained further keeps its features, so they cannot be chosen.")
     if keep_types and not is_continued:
         raise ValueError("--keep-types needs a tagger as --base.")
+    source: Any
+    tokenizer: Any
     source, tokenizer = _loaded(base, "tagger") if base and is_continued else _loaded(lm, "LM") if lm else (None, None)
 
     run = SupervisedRun(train=train, dev=dev, output=output, task="tagging", read_options=read_options, **run_options)

@@ -93,7 +93,7 @@ class Transformer:
     def feature_order(self) -> Tensor:
         """For each of our features, [edges, layers, size], its place among Flair's."""
         edges, layers = len(self.pooling.split("_")), 1 if self.layer_mean else len(self.layers)
-        places = torch.arange(edges * layers * self.settings.get("hidden_size", self.settings.get("dim")))
+        places = torch.arange(edges * layers * (self.settings.get("hidden_size") or self.settings["dim"]))
         return places.view(layers, edges, -1).transpose(0, 1).flatten() if self.is_before_0_12 else places
 
 

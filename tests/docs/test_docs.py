@@ -51,7 +51,7 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
         lm: "news-lm",
         char_tagger: "my-tagger",
         word_aligned_crf: "people-tagger",
-        ROOT / "examples/people.txt": "examples/people.txt",
+        ROOT / "examples": "examples",
         files / "en.dev": "train.conll dev.conll test.conll more.conll train.txt eng.train eng.testa",
         files / "zh.dev": "train.bmes dev.bmes",
         files / "en.txt": "lines.txt news/1.txt.gz clinic-notes.txt",
@@ -66,6 +66,7 @@ def test_the_code_blocks_run(hub, files, encoder, lm, char_tagger, word_aligned_
     }
     run_pages(sources, [page for page in PAGES if page != FLAIR_PAGE], hub, tmp_path)
     assert (tmp_path / "files/tagged.jsonl").exists() and "spaces/your-name/people-tagger" in hub.files
+    assert b"distilled from teacher" in hub.files["your-name/notes-tagger"]["README.md"]
     assert (tmp_path / "tagging/people-onnx/model.onnx").exists() == CAN_RUN_ONNX
 
 
