@@ -35,6 +35,8 @@ TAGGED = {
     "msra": Files("msra_ner", "msra_train_bio", None, "msra_test_bio"),
     "weibo": Files("weibo_ner", *(f"weiboNER_2nd_conll.{split}" for split in ("train", "dev", "test"))),
     "resume": Files("resume_ner", *(f"{split}.char.bmes" for split in ("train", "dev", "test"))),
+    "nested": Files("ewt_nested", "train.conll", "dev.conll", "test.conll"),
+    "worldwide": Files("worldwide_newswire", *["articles.tar.gz"] * 3),
     "cluener": Files("cluener2020", "train.json", None, "dev.json"),
 }
 OTHER = {
@@ -51,6 +53,11 @@ def source(shop: Workshop, name: str) -> str:
 
 def splits(shop: Workshop, name: str) -> Splits:
     """No sentence of dev or test stands in train."""
+    train, dev, test = published_splits(shop, name)
+    return Splits(without_rows_of(train, concatenate_datasets([dev, test])), dev, test)
+
+
+def published_splits(shop: Workshop, name: str) -> Splits:
     files = TAGGED[name]
 
     def read(file: str, split: str) -> Dataset:
@@ -59,7 +66,7 @@ def splits(shop: Workshop, name: str) -> Splits:
 
     train, test = read(files.train, "train"), read(files.test, "test")
     train, dev = (train, read(files.dev, "validation")) if files.dev else hold_out(train)
-    return Splits(without_rows_of(train, concatenate_datasets([dev, test])), dev, test)
+    return Splits(train, dev, test)
 
 
 def lines(location: str) -> Iterator[str]:

@@ -12,7 +12,9 @@ from pathlib import Path
 import bundling
 import distillation
 import documents
+import encoder_table
 import language_models
+import route_table
 import string_table
 import vectors
 import word_aligned_grid
@@ -20,7 +22,17 @@ from stages import Workshop, run_in_order
 
 import corpora
 
-_RECIPES = (language_models, vectors, distillation, bundling, documents, string_table, word_aligned_grid)
+_RECIPES = (
+    language_models,
+    vectors,
+    distillation,
+    bundling,
+    documents,
+    string_table,
+    word_aligned_grid,
+    encoder_table,
+    route_table,
+)
 STAGES = {name: stage for recipe in _RECIPES for name, stage in recipe.STAGES.items()}
 
 

@@ -36,3 +36,13 @@ def test_tags(shop: Workshop, stage: str) -> list[list[str]]:
 
 def main_score(scores: Result) -> float:
     return 100 * scores.get("f1", scores["accuracy"])
+
+
+def train_and_score(shop: Workshop, function: Callable[..., Any], splits: corpora.Splits, **options: Any) -> Result:
+    """Whole scores, which tags cannot give for nested entities or raw text. Only a final table shows the test set's."""
+    start = time.process_time()
+    shop.train(function, **options)
+    minutes = (time.process_time() - start) / 60  # Of a resumed run, only the last stretch
+    tagger = charword.load(shop.model(shop.stage), precision="int8")
+    dev, test = (charword.evaluate(tagger, split) for split in splits[1:])
+    return {"dev": main_score(dev), "test": main_score(test), "raw": 100 * test.get("raw_f1", 0), "minutes": minutes}
