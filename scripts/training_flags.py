@@ -31,7 +31,7 @@ def add_supervised_arguments(parser: argparse.ArgumentParser, *, classes: bool =
     parser.add_argument("--crf", dest="use_crf", action=argparse.BooleanOptionalAction, help="default: on")
     parser.add_argument("--crf-scheme", choices=["BIO", "BIOES"], help="its own states (default: BIOES)")
     parser.add_argument("--crf-learning-rate", type=float, metavar="RATE", help="default: 1e-2")
-    parser.add_argument("--head-learning-rate", type=float, metavar="RATE", help="above an encoder (default: 3e-4)")
+    parser.add_argument("--head-learning-rate", type=float, metavar="RATE", help="default: 3e-4 above an encoder")
     parser.add_argument("--flat", dest="head", action="store_const", const="tags", help="learn no nested entities")
     parser.add_argument("--card-examples", type=positive(int), metavar="N", help="show N dev examples in the card")
     add_map_argument(parser)

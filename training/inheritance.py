@@ -5,11 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..configuration.tag_schemes import bio_labels, marks_entities, split_tag
+from ..configuration.tag_schemes import OUTSIDE, bio_labels, marks_entities, split_tag
 from ..modeling.heads.tag_head import TagHead
 
 # For each prefix, the ones whose weights it can take, the best first
 _STAND_INS = {"S": "SBI", "B": "BI", "E": "EI", "I": "IB", "": [""]}
+# A new label starts this far behind `O`. From random weights it would be so far behind as to take thousands of steps.
+_NEW_LABEL_MARGIN = 4
 
 
 def new_labels(source: Any, corpus_options: dict[str, Any]) -> set[str]:
@@ -48,10 +50,13 @@ def inherited_weights(head: TagHead, source: TagHead) -> dict[str, Tensor]:
     choices = ([places.get((other, name)) for other in _STAND_INS[prefix]] for prefix, name in _states(head))
     shared = [(index, found[0]) for index, row in enumerate(choices) if (found := [at for at in row if at is not None])]
     new, old = torch.tensor(shared, dtype=torch.long).reshape(-1, 2).T
+    outside = places.get(("", OUTSIDE))
     for name in weights.keys() & known.keys():
         if name.endswith("crf.transitions"):
             weights[name][new[:, None], new] = known[name][old[:, None], old]
         elif {"crf", "classifier"} & {*name.split(".")}:
+            if outside is not None and "classifier" in name:
+                weights[name][:] = known[name][outside] - _NEW_LABEL_MARGIN * name.endswith("bias")
             weights[name][new] = known[name][old]
         else:
             weights[name] = known[name]

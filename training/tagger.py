@@ -84,7 +84,7 @@ def train_tagger(
         config: Options of the model's config, such as `{"character_features": "bilstm"}` or `{"head": "tags"}`.
         case_noise: The share of sentences that are also learnt in capitals, as headlines are written.
         frozen_layers: How many of an encoder's lowest layers stay as they are, with its embeddings.
-        head_learning_rate: For the layers above an encoder, whose own rate is `learning_rate`.
+        head_learning_rate: For the head, and any other layers above an encoder, whose own rate is `learning_rate`.
         lm_learning_rate: For an LM that is not frozen.
         crf_learning_rate: For the CRF's transitions.
         run_options: Any of `transformers.TrainingArguments`, and these:
@@ -114,9 +114,10 @@ def train_tagger(
     if source and isinstance(source.config, CharLMConfig) and source.config.directions:
         report_unknown_characters(run.train, tokenizer)
 
+    has_new_labels = not is_continued or bool(new_labels(source, corpus_options))
     if is_continued:
         options = {"use_crf": True} | config if is_stock_tagger(saved) else config
-        keep_types |= not new_labels(source, corpus_options)  # The corpus then only happens to lack some.
+        keep_types |= not has_new_labels  # The corpus then only happens to lack some.
         model = continued_tagger(source, corpus_options, options, keep_types)
     elif has_features or config.get("character_features") or config.get("embedders") or not encoder:
         model, tokenizer = stacked_tagger(
@@ -139,9 +140,10 @@ def train_tagger(
 
     is_bilstm = isinstance(model.config, CharLMConfig)
     if model.config.encoder_config is None:
-        if frozen_layers or head_learning_rate:
-            raise ValueError("--frozen-layers and --head-learning-rate are for a tagger with an encoder.")
-        start = _bilstm_start(model, tokenizer, lm or base, crf_learning_rate, is_continued)
+        if frozen_layers:
+            raise ValueError("--frozen-layers is for a tagger with an encoder.")
+        rates = {".crf.": crf_learning_rate} | ({"head.": head_learning_rate} if head_learning_rate else {})
+        start = _bilstm_start(model, tokenizer, lm or base, rates, is_continued)
     else:
         start = encoder_start(
             model,
@@ -158,7 +160,7 @@ def train_tagger(
             start,
             learning_rates={"char_lm.": lm_learning_rate, **start.learning_rates},
             pretrained_parts=[source, model.word_vectors if word_vectors else None, *start.pretrained_parts],
-            learns_new_labels=not is_continued or bool(new_labels(source, corpus_options)),
+            learns_new_labels=has_new_labels,
             standardises=not is_continued,
         )
     )
@@ -191,10 +193,12 @@ def _context_tokens(config: Any, tokenizer: Any, is_wanted: bool | None, corpus:
     return min(size, tokenizer.model_max_length) if is_wanted else 0
 
 
-def _bilstm_start(model: Any, tokenizer: Any, base: Location | None, crf_rate: float, is_continued: bool) -> Start:
+def _bilstm_start(
+    model: Any, tokenizer: Any, base: Location | None, rates: dict[str, float], is_continued: bool
+) -> Start:
     defaults = _BILSTM_DEFAULTS | (_CONTINUED_BILSTM_DEFAULTS if is_continued else {})
     defaults |= {"per_device_train_batch_size": _BILSTM_PASSAGES_IN_BATCH} if model.config.context_tokens else {}
-    return Start(model=model, tokenizer=tokenizer, base=base, defaults=defaults, learning_rates={".crf.": crf_rate})
+    return Start(model=model, tokenizer=tokenizer, base=base, defaults=defaults, learning_rates=rates)
 
 
 def _with_capitals(corpus: Dataset, share: float) -> Dataset:

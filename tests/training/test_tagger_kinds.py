@@ -18,7 +18,6 @@ from charword.training import encoder_choice
 from charword.training.task_trainer import TaskTrainer
 
 QUICK = {"bf16": False, "disable_tqdm": True, "learning_rate": 5e-3, "head_learning_rate": 1e-2}
-NO_ENCODER = {"head_learning_rate": None}
 SMALL = {"tagger_hidden_size": 16, "tagger_input_size": 32}
 KINDS = ["encoder", "stacked", "pooled", "nested"]
 STORY = "Anna {} Paris.\nParis today."
@@ -61,7 +60,6 @@ def trained(files, roberta, lm, stories, universities):
             "config": {**SMALL, "pooled_embeddings": True},
             **stories,
             "num_train_epochs": 1,
-            **NO_ENCODER,
         },
         "nested": {"base": roberta, **universities},
     }
@@ -129,7 +127,7 @@ def test_the_nested_head_is_the_default_where_entities_nest(trained, roberta, un
 def test_a_flat_tagger_gains_inner_layers_and_a_nested_one_keeps_them(
     trained, char_tagger, universities, files, tmp_path
 ):
-    deeper = charword.train_tagger(base=char_tagger, **universities, **QUICK | NO_ENCODER, output=tmp_path / "deeper")
+    deeper = charword.train_tagger(base=char_tagger, **universities, **QUICK, output=tmp_path / "deeper")
     assert charword.evaluate(deeper, universities["dev"])["f1"] > 0.95
     kept = charword.train_tagger(base=trained["nested"], train=files / "en.dev", max_steps=2, output=tmp_path / "kept")
     assert types(kept("Anna left in New York University")) == ["PER", "ORG", "LOC"]
