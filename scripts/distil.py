@@ -20,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--augment",
         nargs="*",
-        choices=["names", "lists", "upper", "headlines", "lower", "typos", "traditional"],
-        help="changed copies to learn from (default: the first four)",
+        choices=["lists", "upper", "headlines", "names", "lower", "typos", "traditional"],
+        help="changed copies to learn from (default: the first three)",
     )
     parser.add_argument("--precision", choices=["fp32", "bf16", "int8"], help="the teacher's (default: int8)")
     add_map_argument(parser)

@@ -7,6 +7,7 @@ import numpy as np
 from datasets import Dataset, concatenate_datasets
 
 from ..configuration.configuration_word_aligned import DEFAULT_SEGMENTERS
+from ..configuration.tag_schemes import OUTSIDE
 from ..corpora.hub_datasets import Data
 from ..corpora.neighbours import related_rows
 from ..corpora.reading import ReadOptions
@@ -145,7 +146,8 @@ def train_tagger(
             raise ValueError("--frozen-layers is for a tagger with an encoder.")
         head_rate = head_learning_rate or (_RATE_FOR_NEW_LABELS if is_continued and has_new_labels else None)
         rates = {".crf.": crf_learning_rate} | ({"head.": head_rate} if head_rate else {})
-        start = _bilstm_start(model, tokenizer, lm or base, rates, is_continued)
+        keeps_any = is_continued and bool({*source.config.labels} & {*model.config.labels} - {OUTSIDE})
+        start = _bilstm_start(model, tokenizer, lm or base, rates, keeps_any)
     else:
         start = encoder_start(
             model,
@@ -196,9 +198,10 @@ def _context_tokens(config: Any, tokenizer: Any, is_wanted: bool | None, corpus:
 
 
 def _bilstm_start(
-    model: Any, tokenizer: Any, base: Location | None, rates: dict[str, float], is_continued: bool
+    model: Any, tokenizer: Any, base: Location | None, rates: dict[str, float], keeps_labels: bool
 ) -> Start:
-    defaults = _BILSTM_DEFAULTS | (_CONTINUED_BILSTM_DEFAULTS if is_continued else {})
+    """A tagger that keeps some of its labels is trained gently, so as not to forget them."""
+    defaults = _BILSTM_DEFAULTS | (_CONTINUED_BILSTM_DEFAULTS if keeps_labels else {})
     defaults |= {"per_device_train_batch_size": _BILSTM_PASSAGES_IN_BATCH} if model.config.context_tokens else {}
     return Start(model=model, tokenizer=tokenizer, base=base, defaults=defaults, learning_rates=rates)
 

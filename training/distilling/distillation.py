@@ -33,7 +33,7 @@ from .teacher import Teacher, TeacherSource
 
 logger = logging.getLogger(__name__)
 
-_USUAL_AUGMENTATIONS = ("names", "lists", "upper", "headlines")
+_USUAL_AUGMENTATIONS = ("lists", "upper", "headlines")
 _DEV_SHARE, _MOST_DEV_TEXTS = 0.1, 500
 _GOLD_COPIES = 3
 # Of `max_minutes`: the most for the teacher, and what is kept back for saving and the table.
