@@ -40,7 +40,6 @@ _BILSTM_DEFAULTS = {
     "max_grad_norm": 1.0,
 }
 _CONTINUED_BILSTM_DEFAULTS = {"num_train_epochs": 10, "learning_rate": 5e-4}
-_RATE_FOR_NEW_LABELS = 2e-3  # The head's. A higher one costs the old types more than it gains the new.
 _BILSTM_PASSAGES_IN_BATCH, _BILSTM_RATE_OVER_ENCODER = 2, 1e-3
 # In an encoder's pieces, or in characters. Pooled embeddings remember a usual article.
 _CONTEXT_PIECES, _CONTEXT_CHARACTERS, _POOLED_CHARACTERS = 256, 1024, 4096
@@ -144,8 +143,7 @@ def train_tagger(
     if model.config.encoder_config is None:
         if frozen_layers:
             raise ValueError("--frozen-layers is for a tagger with an encoder.")
-        head_rate = head_learning_rate or (_RATE_FOR_NEW_LABELS if is_continued and has_new_labels else None)
-        rates = {".crf.": crf_learning_rate} | ({"head.": head_rate} if head_rate else {})
+        rates = {".crf.": crf_learning_rate} | ({"head.": head_learning_rate} if head_learning_rate else {})
         keeps_any = is_continued and bool({*source.config.labels} & {*model.config.labels} - {OUTSIDE})
         start = _bilstm_start(model, tokenizer, lm or base, rates, keeps_any)
     else:

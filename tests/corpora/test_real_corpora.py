@@ -78,7 +78,10 @@ def test_classes_and_questions_read_with_no_flags(real_data, file, expected):
     assert {name: summary[name] for name in expected} == expected
 
 
-def test_msras_segmentations_find_their_sentences(real_data, encoder):
+def test_msras_segmentations_find_their_sentences(real_data, encoder, monkeypatch):
+    monkeypatch.setattr(
+        "huggingface_hub.constants.HF_HUB_OFFLINE", True
+    )  # One source is named as LTP, which downloads.
     files = SegmentationFiles(real_data / "msra_segmented/test_first_822.json.gz")
     texts = ["".join(record["ltp"]) for record in files.records]
     assert len(texts) == 822 and [files.find([list(text)]) for text in texts] == files.records
