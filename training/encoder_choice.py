@@ -24,7 +24,7 @@ class Language(NamedTuple):
 class Machine(NamedTuple):
     description: str
     words: int
-    """How many a run reads, over all its epochs. On two cores that takes under half an hour."""
+    """How many a run reads, over all its epochs. On two cores that takes about half an hour."""
     takes_large_encoders: bool = False
 
 

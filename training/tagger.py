@@ -40,6 +40,8 @@ _BILSTM_DEFAULTS = {
     "max_grad_norm": 1.0,
 }
 _CONTINUED_BILSTM_DEFAULTS = {"num_train_epochs": 10, "learning_rate": 5e-4}
+# The base's own labels hold its features in place, so the head has to learn a new type alone, and can forget nothing.
+_HEAD_RATE_BESIDE_KEPT_TYPES = 1e-2
 _BILSTM_PASSAGES_IN_BATCH, _BILSTM_RATE_OVER_ENCODER = 2, 1e-3
 # In an encoder's pieces, or in characters. Pooled embeddings remember a usual article.
 _CONTEXT_PIECES, _CONTEXT_CHARACTERS, _POOLED_CHARACTERS = 256, 1024, 4096
@@ -143,7 +145,8 @@ def train_tagger(
     if model.config.encoder_config is None:
         if frozen_layers:
             raise ValueError("--frozen-layers is for a tagger with an encoder.")
-        rates = {".crf.": crf_learning_rate} | ({"head.": head_learning_rate} if head_learning_rate else {})
+        head_rate = head_learning_rate or (_HEAD_RATE_BESIDE_KEPT_TYPES if keep_types and has_new_labels else None)
+        rates = {".crf.": crf_learning_rate} | ({"head.": head_rate} if head_rate else {})
         keeps_any = is_continued and bool({*source.config.labels} & {*model.config.labels} - {OUTSIDE})
         start = _bilstm_start(model, tokenizer, lm or base, rates, keeps_any)
     else:
