@@ -30,7 +30,9 @@ class Machine(NamedTuple):
 
 _LANGUAGES = {
     "en": Language("English", "FacebookAI/roberta-base", "FacebookAI/roberta-large", "the of and with that you it for"),
-    "de": Language("German", "deepset/gbert-base", None, "und das nicht mit ist sich auf für von ein eine auch"),
+    "de": Language(
+        "German", "google-bert/bert-base-german-cased", None, "und das nicht mit ist sich auf für von ein eine auch"
+    ),
     "zh": Language("Chinese", "google-bert/bert-base-chinese"),
 }
 _OTHER_LANGUAGE = Language("not English, German or Chinese", "FacebookAI/xlm-roberta-base")
